@@ -1,0 +1,55 @@
+"""Measure where a reinforcement-learning environment is hard to explore, and explore it well.
+
+Importing the package registers the `LOCO/…` environments with Gymnasium.
+"""
+
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from loco_gym import agents, chains, complexity, envs
+from loco_gym.agents import Agent, QLearning
+from loco_gym.complexity import local_complexity
+from loco_gym.envs import MapError, register_gridworld
+from loco_gym.exploration import Explorer, Move, Rate, ReplayBuffer, Transition, moves, rates
+from loco_gym.mdp import TabularMDP
+from loco_gym.training import Result, evaluate, train
+from loco_gym.wrappers import EpsilonLOCO, Explore, MemoryLOCO
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Agent",
+    "EpsilonLOCO",
+    "Explore",
+    "Explorer",
+    "MapError",
+    "MemoryLOCO",
+    "Move",
+    "QLearning",
+    "Rate",
+    "ReplayBuffer",
+    "Result",
+    "TabularMDP",
+    "Transition",
+    "agents",
+    "chains",
+    "complexity",
+    "envs",
+    "evaluate",
+    "local_complexity",
+    "moves",
+    "rates",
+    "register_gridworld",
+    "train",
+]
+
+if TYPE_CHECKING:
+    from loco_gym import experiments as experiments
+    from loco_gym import plots as plots
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        if name in ("experiments", "plots"):  # they bring in Matplotlib and pandas
+            return importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

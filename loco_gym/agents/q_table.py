@@ -1,0 +1,72 @@
+"""Q-learning's rules, on indices, for Python callers and the compiled loop alike."""
+
+import math
+from dataclasses import dataclass
+
+from loco_gym.arrays import Floats, Ints
+from loco_gym.exploration import ReplayBuffer
+from loco_gym.jit import compilable
+from loco_gym.streams import Stream, uniform
+
+
+@compilable
+@dataclass(eq=False)
+class QTable:
+    """Action values, and how they are read and updated."""
+
+    q: Floats
+    alpha: float
+    gamma: float
+    stream: Stream
+    replay: int
+    buffer: ReplayBuffer
+    buffered: Ints  # the buffer's count of additions at the latest update
+
+    def act(self, state: int) -> int:
+        """Return a greedy action, with ties broken at random."""
+        best = self._value(state)
+        n_ties, chosen = 0, 0
+        for action in range(self.q.shape[1]):
+            is_best = self.q[state, action] == best
+            n_ties += is_best
+            chosen = action if is_best else chosen
+        if n_ties > 1:
+            # Count the actions that come before the drawn tie, without a branch to mispredict.
+            to_pass, chosen = int(uniform(self.stream) * n_ties), 0
+            for action in range(self.q.shape[1]):
+                to_pass -= self.q[state, action] == best
+                chosen += to_pass >= 0
+        return chosen
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        """Update from one transition, and then from `replay` stored ones."""
+        if not math.isfinite(reward):
+            raise ValueError("reward must be a finite number")
+        self._update(state, action, reward, next_state, terminated)
+        if self.replay:
+            if self.buffer.added[0] == self.buffered[0]:  # no wrapper has stored this step for us
+                self.buffer.add(state, action, reward, next_state, terminated)
+            self.buffered[0] = self.buffer.added[0]
+            for _ in range(min(self.buffer.size(), 1) * self.replay):
+                self._replay(int(uniform(self.stream) * self.buffer.size()))
+
+    def _replay(self, slot: int) -> None:
+        buffer, (n_states, n_actions) = self.buffer, self.q.shape
+        state, action, successor = buffer.states[slot], buffer.actions[slot], buffer.next_states[slot]
+        if not (0 <= state < n_states and 0 <= successor < n_states and 0 <= action < n_actions):
+            raise ValueError("buffer holds a transition from outside the agent's spaces")
+        self._update(state, action, buffer.rewards[slot], successor, buffer.terminated[slot])
+
+    def _update(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        target = reward if terminated else reward + self.gamma * self._value(next_state)
+        self.q[state, action] += self.alpha * (target - self.q[state, action])
+
+    def _value(self, state: int) -> float:
+        best: float = self.q[state, 0]
+        for action in range(1, self.q.shape[1]):
+            best = max(best, self.q[state, action])
+        return best

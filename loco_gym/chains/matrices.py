@@ -1,0 +1,54 @@
+"""Turn what users pass into validated sparse stochastic matrices."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from loco_gym import checks
+from loco_gym.arrays import Ints
+
+Matrix: TypeAlias = Any  # nested lists, a NumPy array or any SciPy sparse format
+
+ROW_SUM_TOLERANCE = 1e-5  # forgives float32, and thirds typed to six places
+
+
+def as_sparse(name: str, matrix: Matrix) -> sparse.csr_array:
+    """Return a float64 CSR copy of a two-dimensional `matrix`, with no stored zeros."""
+    if not sparse.issparse(matrix):
+        matrix = checks.floats(name, matrix)
+    if matrix.ndim != 2 or 0 in matrix.shape:
+        raise ValueError(f"{name} must be a non-empty matrix, got shape {matrix.shape}")
+    rows = sparse.csr_array(matrix, copy=True)
+    rows.data = checks.floats(name, rows.data)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    return rows
+
+
+def normalise_rows(rows: sparse.csr_array, describe_row: Callable[[int], str]) -> None:
+    """Refuse rows that are not distributions, and remove rounding error from the rest in place."""
+    invalid = np.flatnonzero(~((rows.data >= 0) & (rows.data < np.inf)))
+    if invalid.size:
+        row = int(np.searchsorted(rows.indptr, invalid[0], side="right")) - 1
+        raise ValueError(f"{describe_row(row)} holds {rows.data[invalid[0]]}, not a probability")
+    totals = rows @ np.ones(rows.shape[1])
+    wrong = np.flatnonzero(np.abs(totals - 1) > ROW_SUM_TOLERANCE)
+    if wrong.size:
+        raise ValueError(f"{describe_row(int(wrong[0]))} sums to {totals[wrong[0]]:.8g}, not 1")
+    rows.data /= np.repeat(totals, np.diff(rows.indptr))
+
+
+def as_chain(matrix: Matrix) -> sparse.csr_array:
+    """Return a validated copy of a square row-stochastic matrix."""
+    chain = as_sparse("matrix", matrix)
+    if chain.shape[0] != chain.shape[1]:
+        raise ValueError(f"matrix must be square, got shape {chain.shape}")
+    normalise_rows(chain, lambda row: f"matrix row {row}")
+    return chain
+
+
+def entry_rows(offsets: Ints) -> Ints:
+    """Return the row of each stored entry of a CSR table."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=offsets.dtype), np.diff(offsets))

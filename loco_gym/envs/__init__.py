@@ -1,0 +1,22 @@
+"""Gridworlds, their maps and generators. Importing this registers the `LOCO/…` IDs."""
+
+from loco_gym.envs.generators import hybrid, maze, room, rooms
+from loco_gym.envs.gridworld import GridWorld
+from loco_gym.envs.layout import Layout, MapError, load_layout
+from loco_gym.envs.registration import WORLDS, make_gridworld, register_gridworld
+from loco_gym.envs.tabular import TabularEnv
+
+__all__ = [
+    "WORLDS",
+    "GridWorld",
+    "Layout",
+    "MapError",
+    "TabularEnv",
+    "hybrid",
+    "load_layout",
+    "make_gridworld",
+    "maze",
+    "register_gridworld",
+    "room",
+    "rooms",
+]

@@ -1,0 +1,68 @@
+"""Gymnasium IDs for gridworlds."""
+
+from typing import Any
+
+import gymnasium as gym
+
+from loco_gym import checks
+from loco_gym.envs import maps
+from loco_gym.envs.layout import Layout, LayoutSource, load_layout
+from loco_gym.stack import Env
+
+WORLDS = {
+    "Larger": maps.LARGER,
+    "FourRooms": maps.FOUR_ROOMS,
+    "Maze": maps.MAZE,
+    "Hybrid": maps.HYBRID,
+}
+"""The map of each named world, registered as `LOCO/<name>-v0`."""
+
+_PAPER_TIME_LIMIT = 200
+
+
+def register_gridworld(
+    id: str, layout: LayoutSource, *, slip: float = 0.0, max_episode_steps: int | None = None
+) -> None:
+    """Register a map under a Gymnasium ID. It is read and checked now.
+
+    Args:
+        id: The ID to pass to `gym.make`, such as "MyWorld-v0".
+        layout: The map, as text, a list of rows or a path.
+        slip: The chance of moving sideways.
+        max_episode_steps: The time limit. By default max(200, 4 × cells).
+    """
+    parsed = load_layout(layout)
+    options = {"layout": str(parsed), "slip": checks.probability("slip", slip)}
+    _register(id, _time_limit(parsed, max_episode_steps), options)
+
+
+def make_gridworld(
+    layout: LayoutSource, *, max_episode_steps: int | None = None, **options: Any
+) -> Env:
+    """Make a gridworld without registering it, under the time limit of `register_gridworld`."""
+    parsed = load_layout(layout)
+    limit = _time_limit(parsed, max_episode_steps)
+    return gym.make("LOCO/GridWorld-v0", limit, layout=str(parsed), **options)
+
+
+def _time_limit(layout: Layout, chosen: int | None) -> int:
+    if chosen is None:
+        return max(_PAPER_TIME_LIMIT, 4 * layout.n_cells)
+    return checks.integer("max_episode_steps", chosen, 1)
+
+
+def _register(id: str, time_limit: int | None, options: dict[str, Any]) -> None:
+    gym.register(
+        id,
+        entry_point="loco_gym.envs:GridWorld",
+        max_episode_steps=time_limit,
+        kwargs=options,
+        # GridWorld makes both checks itself, and each wrapper would add a third to a step's time.
+        order_enforce=False,
+        disable_env_checker=True,
+    )
+
+
+_register("LOCO/GridWorld-v0", None, {})
+for _name, _map in WORLDS.items():
+    _register(f"LOCO/{_name}-v0", _PAPER_TIME_LIMIT, {"layout": _map})

@@ -1,0 +1,106 @@
+"""A Gymnasium environment that runs any `TabularMDP`."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from loco_gym.arrays import Bools, Floats, Ints
+from loco_gym.jit import bind, compilable
+from loco_gym.mdp import TabularMDP
+from loco_gym.spaces import Indexer
+from loco_gym.streams import Stream, cumulate, draw_entry
+
+NOT_STARTED = -1
+
+
+@compilable
+class Simulator:
+    """A model's dynamics and the current state, for `env.step` and the compiled loop alike."""
+
+    n_actions: int
+    offsets: Ints
+    successors: Ints
+    cumulative: Floats
+    rewards: Floats
+    terminal: Bools
+    start_offsets: Ints
+    starts: Ints
+    start_cumulative: Floats
+    stream: Stream
+    state: Ints
+
+    def __init__(self, mdp: TabularMDP) -> None:
+        self.n_actions = mdp.n_actions
+        self.offsets, self.successors = mdp.transitions.indptr, mdp.transitions.indices
+        self.cumulative = cumulate(self.offsets, mdp.transitions.data)
+        self.rewards, self.terminal = mdp.transition_rewards, mdp.terminal
+        self.starts = np.flatnonzero(mdp.initial)
+        self.start_offsets = np.array([0, len(self.starts)])
+        self.start_cumulative = np.cumsum(mdp.initial[self.starts])
+        self.stream = np.zeros(1, np.uint64)
+        self.state = np.array([NOT_STARTED])
+
+    def reset(self) -> int:
+        """Move to a start state, and return it."""
+        entry = draw_entry(self.stream, self.start_offsets, self.start_cumulative, 0)
+        self.state[0] = self.starts[entry]
+        return int(self.state[0])
+
+    def step(self, action: int) -> tuple[int, float, bool]:
+        """Take an action, and return the next state, the reward and whether the episode ends."""
+        row = self.state[0] * self.n_actions + action
+        entry = draw_entry(self.stream, self.offsets, self.cumulative, row)
+        self.state[0] = state = self.successors[entry]
+        return np.int64(state), self.rewards[entry], self.terminal[state]  # type: ignore[return-value]
+
+
+class TabularEnv(gym.Env[int, int]):
+    """Runs a `TabularMDP`. Observations are states, and both spaces are `Discrete`.
+
+    Attributes:
+        mdp: The model.
+    """
+
+    def __init__(self, mdp: TabularMDP) -> None:
+        if not isinstance(mdp, TabularMDP):
+            raise TypeError(f"mdp must be a TabularMDP, got {mdp!r}")
+        self.mdp = mdp
+        self.observation_space: gym.Space[Any] = gym.spaces.Discrete(mdp.n_states)
+        self.action_space: gym.Space[Any] = gym.spaces.Discrete(mdp.n_actions)
+        self.simulator = Simulator(mdp)
+        self._bound = bind(self.simulator)
+        self._actions = Indexer(self.action_space, "action")
+        self._seeded_from: np.random.Generator | None = None
+
+    @property
+    def state(self) -> int:
+        """The current state."""
+        self._require_reset()
+        return int(self.simulator.state[0])
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[int, dict[str, Any]]:
+        """Begin an episode in a state drawn from the start distribution."""
+        super().reset(seed=seed)
+        if self._seeded_from is not self.np_random:  # newly seeded, or replaced by the user
+            self._seeded_from = self.np_random
+            self.simulator.stream[0] = self.np_random.integers(2**63)
+        state = self._bound.reset()
+        if self.render_mode == "human":
+            self.render()
+        return state, {}
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        """Take an action. Only a `TimeLimit` wrapper truncates."""
+        if self._seeded_from is None:
+            self._require_reset()
+        state, reward, terminated = self._bound.step(self._actions.index(action))
+        if self.render_mode == "human":
+            self.render()
+        return state, reward, terminated, False, {}
+
+    def _require_reset(self) -> None:
+        if self._seeded_from is None:
+            raise gym.error.ResetNeeded("call env.reset() first")

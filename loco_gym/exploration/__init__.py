@@ -1,0 +1,19 @@
+"""Exploring is two decisions: a rate says when, and a move says what to do then."""
+
+from loco_gym.exploration import moves, rates
+from loco_gym.exploration.buffer import Batch, ReplayBuffer
+from loco_gym.exploration.explorer import Choice, Explorer, default_explorer
+from loco_gym.exploration.protocols import Move, Rate, Transition
+
+__all__ = [
+    "Batch",
+    "Choice",
+    "Explorer",
+    "Move",
+    "Rate",
+    "ReplayBuffer",
+    "Transition",
+    "default_explorer",
+    "moves",
+    "rates",
+]

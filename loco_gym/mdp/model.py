@@ -1,0 +1,208 @@
+"""An immutable, sparse Markov decision process."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from loco_gym import checks, stack
+from loco_gym.arrays import Bools, Floats, Ints, read_only
+from loco_gym.chains.graph import reachable
+from loco_gym.chains.matrices import Matrix, as_sparse, entry_rows, normalise_rows
+from loco_gym.mdp.toy_text import read_table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TabularMDP:
+    """A finite MDP with S states and A actions, validated once and read-only afterwards.
+
+    Make one with `from_env` or `from_arrays`. A terminal state absorbs and pays nothing.
+    """
+
+    transitions: sparse.csr_array
+    """Shape [S·A, S]. Row s·A + a holds p(· | s, a)."""
+    transition_rewards: Floats
+    """The reward for each stored entry of `transitions`."""
+    initial: Floats
+    """The start distribution."""
+    terminal: Bools
+    """Marks the states that end an episode."""
+
+    @classmethod
+    def from_env(cls, env: stack.Env) -> "TabularMDP":
+        """Return the model of one of our environments, or of one with a toy-text table `P`.
+
+        Time limits are not part of a model. A wrapper or subclass that may change the task is
+        refused, because the table would not describe it.
+        """
+        model = dynamics(env)
+        for layer in stack.layers(env):
+            if not stack.is_faithful(layer):
+                remedy = "; pass env.unwrapped to leave it out" * (layer is not env.unwrapped)
+                raise ValueError(
+                    f"{type(layer).__name__} has its own step or reset, so the environment's "
+                    f"table may not describe the task{remedy}"
+                )
+        return model
+
+    @classmethod
+    def from_arrays(
+        cls,
+        p: Matrix,
+        r: ArrayLike,
+        *,
+        initial: ArrayLike | None = None,
+        terminal: ArrayLike | None = None,
+    ) -> Self:
+        """Build a model from arrays, which are copied.
+
+        Args:
+            p: Transition probabilities: dense [S, A, S], or [S·A, S] with row s·A + a.
+            r: Rewards, [S, A].
+            initial: The start distribution, [S]. By default uniform over non-terminal states.
+            terminal: A boolean mask [S] of states that end an episode. Their rows are ignored.
+        """
+        rewards = checks.floats("r", r)
+        if rewards.ndim != 2 or rewards.size == 0:
+            raise ValueError(f"r must have shape [S, A], got {rewards.shape}")
+        n_states, n_actions = rewards.shape
+        p = p if sparse.issparse(p) else checks.floats("p", p)
+        shapes = [(n_states, n_actions, n_states), (rewards.size, n_states)]
+        if p.shape not in shapes:
+            raise ValueError(f"p must have shape {shapes[0]} or {shapes[1]} for r, got {p.shape}")
+        ends = np.zeros(n_states, np.bool_) if terminal is None else np.array(terminal)
+        if ends.shape != (n_states,) or ends.dtype != np.bool_:
+            raise ValueError(f"terminal must be {n_states} booleans, one for each state")
+        return cls.build(
+            p.reshape(shapes[1]),
+            lambda rows, _: rewards.ravel()[rows],
+            ~ends / max(1, (~ends).sum()) if initial is None else initial,
+            ends,
+        )
+
+    @classmethod
+    def build(
+        cls, p: Matrix, reward: Callable[[Ints, Ints], Floats], initial: ArrayLike, terminal: Bools
+    ) -> Self:
+        """Validate a model whose rewards may depend on the next state.
+
+        Args:
+            p: Transition probabilities, [S·A, S].
+            reward: Maps arrays of rows s·A + a and of next states to a new array of rewards.
+            initial: The start distribution, [S].
+            terminal: A boolean mask [S].
+        """
+        transitions = as_sparse("p", p)
+        n_states = transitions.shape[1]
+        n_actions = transitions.shape[0] // n_states
+
+        def pair(row: int) -> str:
+            return "state {}, action {}".format(*divmod(row, n_actions))
+
+        ended = np.repeat(terminal, n_actions)
+        transitions.data[ended[entry_rows(transitions.indptr)]] = 0
+        loops = np.flatnonzero(ended).astype(np.int32)
+        transitions += sparse.coo_array(
+            (np.ones(len(loops)), (loops, loops // n_actions)), transitions.shape
+        )
+        normalise_rows(transitions, lambda row: f"p row {row} ({pair(row)})")
+        # One index type for every model, so that each loop is compiled only once.
+        transitions.indices, transitions.indptr = sparse.safely_cast_index_arrays(transitions)
+
+        rows = entry_rows(transitions.indptr)
+        rewards = reward(rows, transitions.indices)
+        rewards[ended[rows]] = 0
+        if not np.isfinite(rewards).all():
+            raise ValueError(f"r is not finite at {pair(rows[np.argmin(np.isfinite(rewards))])}")
+
+        start = checks.floats("initial", initial)
+        if start.shape != (n_states,):
+            raise ValueError(f"initial must have shape {(n_states,)}, got {start.shape}")
+        start_row = as_sparse("initial", [start])
+        normalise_rows(start_row, lambda _: "initial")
+        return cls(transitions, rewards, start_row.toarray()[0], terminal.copy())
+
+    def __post_init__(self) -> None:
+        table = self.transitions
+        for array in (table.data, table.indices, table.indptr, self.transition_rewards):
+            read_only(array)
+        read_only(self.initial), read_only(self.terminal)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Copies of arrays come back writable, so a copy goes through the constructor.
+        return type(self), (self.transitions, self.transition_rewards, self.initial, self.terminal)
+
+    def __repr__(self) -> str:
+        return f"TabularMDP({self.n_states} states, {self.n_actions} actions)"
+
+    @property
+    def n_states(self) -> int:
+        """The number of states, S."""
+        return len(self.initial)
+
+    @property
+    def n_actions(self) -> int:
+        """The number of actions, A."""
+        return int(self.transitions.shape[0]) // self.n_states
+
+    @cached_property
+    def rewards(self) -> Floats:
+        """The expected reward of each action, [S, A]."""
+        table = self.transitions
+        expected = np.add.reduceat(table.data * self.transition_rewards, table.indptr[:-1])
+        return read_only(np.asarray(expected).reshape(self.n_states, self.n_actions))
+
+    @cached_property
+    def reachable(self) -> Bools:
+        """Marks the states that an episode can visit."""
+        return read_only(reachable(self._averaged(), np.flatnonzero(self.initial)))
+
+    @cached_property
+    def can_terminate(self) -> Bools:
+        """Marks the states from which some policy can reach a terminal state."""
+        return read_only(reachable(self._averaged().T.tocsr(), np.flatnonzero(self.terminal)))
+
+    def uniform_chain(self) -> sparse.csr_array:
+        """Return the chain of the uniform policy (LOCO, equation 5).
+
+        A terminal state leads to the start distribution, as a new episode would.
+        """
+        chain = self._averaged()
+        chain.data[self.terminal[entry_rows(chain.indptr)]] = 0
+        ends = sparse.csr_array(self.terminal[:, np.newaxis])
+        return chain + ends @ sparse.csr_array(self.initial[np.newaxis])
+
+    def _averaged(self) -> sparse.csr_array:
+        table, n_actions = self.transitions, self.n_actions
+        chain = sparse.csr_array(
+            (table.data / n_actions, table.indices.copy(), table.indptr[::n_actions].copy()),
+            shape=(self.n_states, self.n_states),
+        )
+        chain.sum_duplicates()
+        return chain
+
+
+def dynamics(source: stack.Env | TabularMDP) -> TabularMDP:
+    """Return a model to read transitions from, but not rewards.
+
+    Unlike `TabularMDP.from_env`, this looks through any wrapper that keeps the meaning of
+    observations and actions, such as one that shapes rewards or logs.
+    """
+    if isinstance(source, TabularMDP):
+        return source
+    if not hasattr(source, "unwrapped"):
+        raise TypeError(f"expected a gymnasium.Env or a TabularMDP, got {source!r}")
+    for layer in stack.layers(source):
+        if stack.remaps_actions(layer) or stack.remaps_observations(layer):
+            raise ValueError(
+                f"{type(layer).__name__} changes observations or actions, so the environment's "
+                "table does not describe the task"
+            )
+    model = getattr(source.unwrapped, "mdp", None)
+    if isinstance(model, TabularMDP):
+        return model
+    return TabularMDP.build(*read_table(source.unwrapped))

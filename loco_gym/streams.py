@@ -1,0 +1,69 @@
+"""Random streams small enough to pass to compiled code for free.
+
+A stream is one 64-bit word in an array, advanced by SplitMix64 (Steele, Lea and Flood, 2014).
+"""
+
+from enum import IntEnum
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from loco_gym import checks
+from loco_gym.arrays import Floats, Ints
+from loco_gym.jit import kernel
+
+Stream: TypeAlias = NDArray[np.uint64]
+
+
+class Role(IntEnum):
+    """Spawn keys, so that one seed gives each user of randomness an unrelated stream."""
+
+    EXPLORER = 1
+    AGENT = 2
+    EVALUATION = 3
+    WALKS = 4
+
+
+def new_stream(role: Role, *seeds: int | None) -> Stream:
+    """Return a stream that depends on every seed given, or on fresh entropy if all are None."""
+    entropy = [checks.seed(seed) or 0 for seed in seeds if seed is not None]
+    return np.random.SeedSequence(entropy or None, spawn_key=(role,)).generate_state(1, np.uint64)
+
+
+@kernel
+def uniform(stream: Stream) -> float:
+    """Draw from [0, 1)."""
+    word = stream[0] + np.uint64(0x9E3779B97F4A7C15)
+    stream[0] = word
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    word ^= word >> np.uint64(31)
+    return float(np.int64(word >> np.uint64(11))) * 2.0**-53
+
+
+@kernel
+def draw_entry(stream: Stream, offsets: Ints, cumulative: Floats, row: int) -> int:
+    """Draw the position of one entry from a row of a sparse table of cumulative probabilities."""
+    entry, candidates = int(offsets[row]), int(offsets[row + 1] - offsets[row])
+    if candidates > 1:
+        draw = uniform(stream)
+        while candidates > 1:  # a binary search without a branch to mispredict
+            half = candidates >> 1
+            entry += half * (cumulative[entry + half - 1] <= draw)
+            candidates -= half
+    return entry
+
+
+def cumulate(offsets: Ints, probabilities: Floats) -> Floats:
+    """Return running sums within each row of a sparse table, for `draw_entry`."""
+    cumulative = probabilities.copy()
+    _cumulate(offsets, cumulative)
+    return cumulative
+
+
+@kernel
+def _cumulate(offsets: Ints, values: Floats) -> None:
+    for row in range(len(offsets) - 1):
+        for entry in range(offsets[row] + 1, offsets[row + 1]):
+            values[entry] += values[entry - 1]

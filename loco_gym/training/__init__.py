@@ -1,0 +1,6 @@
+"""Run an agent in an environment: compiled where that is safe, and step by step elsewhere."""
+
+from loco_gym.training.result import Result
+from loco_gym.training.runs import evaluate, train
+
+__all__ = ["Result", "evaluate", "train"]

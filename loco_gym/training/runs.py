@@ -1,0 +1,124 @@
+"""`train` and `evaluate`."""
+
+from dataclasses import replace
+from typing import cast
+
+from loco_gym import checks, stack
+from loco_gym.agents import Agent, QLearning
+from loco_gym.exploration import Explorer
+from loco_gym.spaces import indexers
+from loco_gym.streams import Role, new_stream
+from loco_gym.training import inspection
+from loco_gym.training.adapters import IndexedAgent
+from loco_gym.training.loop import BETWEEN_EPISODES
+from loco_gym.training.result import Result
+from loco_gym.training.runner import UNLIMITED, Progress, Runner
+from loco_gym.wrappers import Explore, find_wrapper
+
+
+def train(
+    env: stack.Env,
+    agent: Agent,
+    *,
+    episodes: int | None = None,
+    steps: int | None = None,
+    seed: int | None = None,
+    explorer: Explorer | None = None,
+    compiled: bool = True,
+    progress: Progress | None = None,
+) -> Result:
+    """Train an agent on the actions that were executed.
+
+    Q-learning runs compiled on our environments, under our wrappers and time limits. Anything else
+    runs step by step, through every wrapper. One seed gives the same result on both paths.
+
+    Args:
+        env: An environment with `Discrete` spaces, under an exploring wrapper or not.
+        agent: A `QLearning`, or any object with `act` and `learn`.
+        episodes: Stop after this many episodes.
+        steps: Stop after this many steps. With both limits, the first to be reached counts.
+        seed: A number starts a run: it seeds the environment, the agent and the explorer, and
+            clears the explorer's memory. None continues one. The agent keeps what it has learned.
+        explorer: How to explore an unwrapped `env`. By default, the agent's `default_explorer`.
+        compiled: False forces the step-by-step path.
+        progress: Called about 20 times a second with the steps and the episodes done.
+    """
+    if episodes is None and steps is None:
+        raise TypeError("train needs episodes= or steps=")
+    episodes = UNLIMITED if episodes is None else checks.integer("episodes", episodes, 1)
+    steps = UNLIMITED if steps is None else checks.integer("steps", steps, 1)
+    seed = checks.seed(seed)
+    inspection.check_agent(env, agent)
+    if steps == UNLIMITED:
+        inspection.check_episodes_end(env)
+
+    explored, wrapper = _with_explorer(env, agent, explorer)
+    inspection.check_outer_layers(explored, wrapper, agent)
+    is_plain = inspection.is_plain_q_learning(agent)
+    learner = cast(QLearning, agent).core if is_plain else IndexedAgent(agent, env)
+    runner = Runner(explored, wrapper, learner, compiled)
+
+    paused = None
+    if isinstance(agent, QLearning):
+        paused, agent.paused = agent.paused, None
+    if seed is not None:
+        wrapper.explorer.reset(seed)
+        if callable(reseed := getattr(agent, "seed", None)):
+            reseed(seed)
+    if seed is None and paused is not None and paused[0] == inspection.position(env):
+        runner.resume(paused[1])
+    else:
+        runner.begin(seed)
+
+    result = runner.run(learning=True, steps=steps, episodes=episodes, progress=progress)
+    is_unfinished = runner.episode.state != BETWEEN_EPISODES
+    if isinstance(agent, QLearning) and is_unfinished and (position := inspection.position(env)):
+        agent.paused = position, runner.episode
+    return result
+
+
+def evaluate(
+    env: stack.Env,
+    agent: Agent,
+    *,
+    episodes: int = 10,
+    seed: int | None = None,
+    max_steps: int | None = None,
+) -> Result:
+    """Run an agent's greedy policy, with no exploring and no learning.
+
+    Args:
+        env: An environment with `Discrete` spaces. An exploring wrapper is frozen meanwhile.
+        agent: A `QLearning`, or any object with `act` and `learn`.
+        episodes: How many episodes to run.
+        seed: Seeds the environment and tie-breaking.
+        max_steps: Cuts an episode short. A greedy policy can loop for ever, so a task with no
+            time limit gets max(1000, 4 × states).
+    """
+    episodes = checks.integer("episodes", episodes, 1)
+    inspection.check_agent(env, agent)
+    if max_steps is None:
+        max_steps = UNLIMITED if stack.time_limits(env) else max(1000, 4 * indexers(env)[0].size)
+    max_steps = checks.integer("max_steps", max_steps, 1)
+
+    actor: Agent = IndexedAgent(agent, env)
+    if inspection.is_plain_q_learning(agent):  # on its own stream, so that training is undisturbed
+        actor = replace(cast(QLearning, agent).core, stream=new_stream(Role.EVALUATION, seed))
+    explored, wrapper = _with_explorer(env, None, None)
+    runner = Runner(explored, wrapper, actor, may_compile=True)
+    with wrapper.evaluation():
+        runner.begin(checks.seed(seed))
+        return runner.run(learning=False, episodes=episodes, time_limit=max_steps)
+
+
+def _with_explorer(
+    env: stack.Env, agent: Agent | None, explorer: Explorer | None
+) -> tuple[stack.Env, Explore]:
+    """Return a stack that explores, and the wrapper in it that does."""
+    wrapper = find_wrapper(env)
+    if wrapper is not None and explorer is None:
+        return env, wrapper
+    if explorer is None:
+        explorer = getattr(agent, "default_explorer", None) or Explorer(0.0)
+    wrapper = Explore.for_one_call(env, explorer)
+    return wrapper, wrapper
