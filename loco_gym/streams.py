@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from loco_gym import checks
 from loco_gym.arrays import Floats, Ints
-from loco_gym.jit import kernel
+from loco_gym.jit import kernel, unsigned
 
 Stream: TypeAlias = NDArray[np.uint64]
 
@@ -45,13 +45,16 @@ def uniform(stream: Stream) -> float:
 @kernel
 def draw_entry(stream: Stream, offsets: Ints, cumulative: Floats, row: int) -> int:
     """Draw the position of one entry from a row of a sparse table of cumulative probabilities."""
-    entry, candidates = int(offsets[row]), int(offsets[row + 1] - offsets[row])
-    if candidates > 1:
-        draw = uniform(stream)
-        while candidates > 1:  # a binary search without a branch to mispredict
-            half = candidates >> 1
-            entry += half * (cumulative[entry + half - 1] <= draw)
-            candidates -= half
+    if len(cumulative) == len(offsets) - 1:  # every row is certain
+        return row
+    low, last = int(offsets[unsigned(row)]), int(offsets[unsigned(row + 1)]) - 1
+    draw = uniform(stream)
+    while last - low > 8:
+        middle = (low + last) // 2
+        low, last = (middle + 1, last) if cumulative[middle] <= draw else (low, middle)
+    entry = low
+    for candidate in range(low, last):  # counting a few beats a search that the CPU mispredicts
+        entry += cumulative[unsigned(candidate)] <= draw
     return entry
 
 

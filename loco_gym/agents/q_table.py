@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from loco_gym.arrays import Floats, Ints
 from loco_gym.exploration import ReplayBuffer
-from loco_gym.jit import compilable
+from loco_gym.jit import compilable, kernel, unsigned
 from loco_gym.streams import Stream, uniform
 
 
@@ -24,18 +24,16 @@ class QTable:
 
     def act(self, state: int) -> int:
         """Return a greedy action, with ties broken at random."""
-        best = self._value(state)
-        n_ties, chosen = 0, 0
-        for action in range(self.q.shape[1]):
-            is_best = self.q[state, action] == best
-            n_ties += is_best
-            chosen = action if is_best else chosen
-        if n_ties > 1:
-            # Count the actions that come before the drawn tie, without a branch to mispredict.
-            to_pass, chosen = int(uniform(self.stream) * n_ties), 0
-            for action in range(self.q.shape[1]):
-                to_pass -= self.q[state, action] == best
-                chosen += to_pass >= 0
+        values = self.q[unsigned(state)]
+        best = _largest(values)
+        n_ties = 0
+        for action in range(len(values)):
+            n_ties += values[action] == best
+        # Count the actions that come before the drawn tie, without a branch to mispredict.
+        to_pass, chosen = int(uniform(self.stream) * n_ties) if n_ties > 1 else 0, 0
+        for action in range(len(values) - 1):
+            to_pass -= values[action] == best
+            chosen += to_pass >= 0
         return chosen
 
     def learn(
@@ -54,7 +52,11 @@ class QTable:
 
     def _replay(self, slot: int) -> None:
         buffer, (n_states, n_actions) = self.buffer, self.q.shape
-        state, action, successor = buffer.states[slot], buffer.actions[slot], buffer.next_states[slot]
+        state, action, successor = (
+            buffer.states[slot],
+            buffer.actions[slot],
+            buffer.next_states[slot],
+        )
         if not (0 <= state < n_states and 0 <= successor < n_states and 0 <= action < n_actions):
             raise ValueError("buffer holds a transition from outside the agent's spaces")
         self._update(state, action, buffer.rewards[slot], successor, buffer.terminated[slot])
@@ -62,11 +64,14 @@ class QTable:
     def _update(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        target = reward if terminated else reward + self.gamma * self._value(next_state)
-        self.q[state, action] += self.alpha * (target - self.q[state, action])
+        future = 0.0 if terminated else _largest(self.q[unsigned(next_state)])
+        entry = unsigned(state), unsigned(action)
+        self.q[entry] += self.alpha * (reward + self.gamma * future - self.q[entry])
 
-    def _value(self, state: int) -> float:
-        best: float = self.q[state, 0]
-        for action in range(1, self.q.shape[1]):
-            best = max(best, self.q[state, action])
-        return best
+
+@kernel
+def _largest(values: Floats) -> float:
+    largest: float = values[0]
+    for action in range(1, len(values)):
+        largest = max(largest, values[action])
+    return largest

@@ -57,7 +57,9 @@ def _outer_eigenvalues(block: sparse.csr_array) -> Floats:
                 "converge: too many eigenvalues lie near the unit circle"
             ) from error
     # A slowly mixing chain crowds its eigenvalues at the ends, where inverting spreads them out.
-    ends = [linalg.eigsh(block, k, sigma=shift, **options) for k, shift in ((2, _SHIFT), (1, -_SHIFT))]
+    ends = [
+        linalg.eigsh(block, k, sigma=shift, **options) for k, shift in ((2, _SHIFT), (1, -_SHIFT))
+    ]
     return np.concatenate(ends)
 
 

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from loco_gym import checks
-from loco_gym.arrays import Bools, Floats, Ints, read_only
+from loco_gym.arrays import Bools, Ints, read_only
 
 WALL, FLOOR, START, GOAL = b"#", b".", b"S", b"G"
 MAX_SQUARES = 3_000 * 3_000
@@ -50,15 +49,6 @@ class Layout:
     def states_marked(self, letter: bytes) -> Bools:
         """Mark the states whose square holds `letter`."""
         return np.asarray(self.grid[self.grid != WALL] == letter)
-
-    def to_grid(self, values: ArrayLike) -> Floats:
-        """Lay one value a state out on the map, with NaN on the walls."""
-        values = checks.floats("values", values)
-        if values.shape != (self.n_cells,):
-            raise ValueError(f"values must have shape {(self.n_cells,)}, got {values.shape}")
-        image = np.full(self.grid.shape, np.nan)
-        image[self.grid != WALL] = values
-        return image
 
     def without_goal(self) -> "Layout":
         """Return the same map as a reward-free world."""

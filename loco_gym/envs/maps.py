@@ -78,3 +78,4 @@ HYBRID = """\
 #.............#.......#...#G#
 #############################
 """
+HYBRID_WALL_COLUMN = 14  # the room lies to its left, and the maze to its right

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from loco_gym.envs.layout import FLOOR, GOAL, START, WALL, Layout
+from loco_gym.envs.layout import GOAL, START, WALL, Layout
 
-COLOURS = {WALL: (52, 58, 70), FLOOR: (243, 243, 238), START: (150, 196, 240), GOAL: (70, 180, 110)}
+PALETTE = np.full((256, 3), (243, 243, 238), np.uint8)  # the colour of each letter
+PALETTE[[ord(WALL), ord(START), ord(GOAL)]] = (52, 58, 70), (150, 196, 240), (70, 180, 110)
 _AGENT_COLOUR = (222, 70, 60)
-_PALETTE = np.zeros((256, 3), np.uint8)
-_PALETTE[[ord(letter) for letter in COLOURS]] = list(COLOURS.values())
 
 
 def as_text(layout: Layout, agent: tuple[int, ...]) -> str:
@@ -20,14 +19,13 @@ def as_text(layout: Layout, agent: tuple[int, ...]) -> str:
     return f"{Layout(grid)}\n"
 
 
-def as_image(layout: Layout, agent: tuple[int, ...] | None = None) -> NDArray[np.uint8]:
+def as_image(layout: Layout, agent: tuple[int, ...]) -> NDArray[np.uint8]:
     """Return an RGB image of the map, with a disc at the agent's (row, column)."""
     pixels = int(np.clip(768 // max(layout.grid.shape), 1, 32))  # along one square
-    image = _PALETTE[layout.grid.view(np.uint8)].repeat(pixels, axis=1).repeat(pixels, axis=0)
-    if agent is not None:
-        offsets = np.indices((pixels, pixels)) - (pixels - 1) / 2
-        rows, columns = np.nonzero(np.hypot(*offsets) <= 0.4 * pixels)
-        image[agent[0] * pixels + rows, agent[1] * pixels + columns] = _AGENT_COLOUR
+    image = PALETTE[layout.grid.view(np.uint8)].repeat(pixels, axis=1).repeat(pixels, axis=0)
+    offsets = np.indices((pixels, pixels)) - (pixels - 1) / 2
+    rows, columns = np.nonzero(np.hypot(*offsets) <= 0.4 * pixels)
+    image[agent[0] * pixels + rows, agent[1] * pixels + columns] = _AGENT_COLOUR
     return image
 
 

@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 from loco_gym.arrays import Bools, Floats, Ints
-from loco_gym.jit import bind, compilable
+from loco_gym.jit import bind, compilable, unsigned
 from loco_gym.mdp import TabularMDP
 from loco_gym.spaces import Indexer
 from loco_gym.streams import Stream, cumulate, draw_entry
@@ -50,9 +50,9 @@ class Simulator:
     def step(self, action: int) -> tuple[int, float, bool]:
         """Take an action, and return the next state, the reward and whether the episode ends."""
         row = self.state[0] * self.n_actions + action
-        entry = draw_entry(self.stream, self.offsets, self.cumulative, row)
+        entry = unsigned(draw_entry(self.stream, self.offsets, self.cumulative, row))
         self.state[0] = state = self.successors[entry]
-        return np.int64(state), self.rewards[entry], self.terminal[state]  # type: ignore[return-value]
+        return np.int64(state), self.rewards[entry], self.terminal[unsigned(state)]  # type: ignore[return-value]
 
 
 class TabularEnv(gym.Env[int, int]):

@@ -14,6 +14,7 @@ DEFAULT_TAU = 10
 # An agent that stands still has κ = 0, so (1 − η)·ε must stay above 0 for it ever to move on.
 DEFAULT_EPSILON = 0.1
 DEFAULT_ETA = 0.1
+DEFAULT_DECAY_STEPS = 10_000
 
 
 @compilable
@@ -45,7 +46,9 @@ class Decay:
     steps: int
     elapsed: Ints
 
-    def __init__(self, start: float = 1.0, end: float = 0.05, steps: int = 10_000) -> None:
+    def __init__(
+        self, start: float = 1.0, end: float = DEFAULT_EPSILON, steps: int = DEFAULT_DECAY_STEPS
+    ) -> None:
         self.start = checks.probability("start", start)
         self.end = checks.probability("end", end)
         self.steps = checks.integer("steps", steps)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 from loco_gym.jit.cache import enable_cache
 
@@ -12,6 +13,9 @@ FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 # Counting references to arrays makes a training step several times slower, so numba's runtime
 # is off. In return a kernel cannot allocate or return an array: its caller provides them.
 KERNEL_OPTIONS = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+
+# An index of this type spares compiled code the test for a negative one. It pays in hot loops.
+unsigned = np.uint64
 
 
 def kernel(function: FunctionT) -> FunctionT:

@@ -56,7 +56,9 @@ class Explore(gym.Wrapper[int, int, int, int], gym.utils.RecordConstructorArgs):
         if seed is not None:
             self._explorer.seed(seed)
         self.state: int | None = None
-        self._autoresets = any(isinstance(each, gym.wrappers.Autoreset) for each in stack.layers(env))
+        self._autoresets = any(
+            isinstance(each, gym.wrappers.Autoreset) for each in stack.layers(env)
+        )
         self._will_autoreset = False
 
     @classmethod

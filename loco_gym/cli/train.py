@@ -1,0 +1,124 @@
+"""`loco-gym train`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import loco_gym as lg
+from loco_gym import checks
+from loco_gym.cli.terminal import progress_bar
+from loco_gym.cli.worlds import make_env
+from loco_gym.stack import Env
+
+_DEFAULT_EPISODES = 1_000
+
+
+class ExplorerName(StrEnum):
+    """The choices of `--explorer`."""
+
+    CONSTANT = "constant"
+    DECAY = "decay"
+    EPSILON_LOCO = "epsilon-loco"
+    MEMORY_LOCO = "memory-loco"
+
+
+_SETTINGS = {
+    ExplorerName.CONSTANT: {"epsilon"},
+    ExplorerName.DECAY: {"epsilon", "decay_steps"},
+    ExplorerName.EPSILON_LOCO: {"epsilon", "eta", "tau", "cover"},
+    ExplorerName.MEMORY_LOCO: {"epsilon", "eta", "tau"},
+}
+
+
+def _option(panel: str, help: str, default: object = False) -> Any:
+    return Option(
+        help=help,
+        rich_help_panel=panel,
+        show_default=default if isinstance(default, bool) else str(default),
+    )
+
+
+def train(
+    env_id_or_map: Annotated[str, Argument(help="A Gymnasium ID, or a map file.")],
+    out: Annotated[Path, Option(help="The folder to write to.", file_okay=False)] = Path("results"),
+    episodes: Annotated[
+        int | None, _option("Run", "Stop after this many episodes.", _DEFAULT_EPISODES)
+    ] = None,
+    steps: Annotated[int | None, _option("Run", "Stop after this many steps.")] = None,
+    seed: Annotated[int, _option("Run", "Seeds the run.", True)] = 0,
+    explorer: Annotated[
+        ExplorerName, _option("Explorer", "When to explore.", True)
+    ] = ExplorerName.CONSTANT,
+    epsilon: Annotated[
+        float | None,
+        _option("Explorer", "The preset rate, or where decay ends.", lg.rates.DEFAULT_EPSILON),
+    ] = None,
+    eta: Annotated[
+        float | None, _option("Explorer", "LOCO's weight in the rate.", lg.rates.DEFAULT_ETA)
+    ] = None,
+    tau: Annotated[
+        int | None, _option("Explorer", "LOCO's neighbourhood size.", lg.rates.DEFAULT_TAU)
+    ] = None,
+    cover: Annotated[
+        str | None, _option("Explorer", "epsilon-loco's cover: static or monte_carlo.", "static")
+    ] = None,
+    decay_steps: Annotated[
+        int | None,
+        _option("Explorer", "Steps for decay to fall from 1.", lg.rates.DEFAULT_DECAY_STEPS),
+    ] = None,
+    alpha: Annotated[float, _option("Agent", "The learning rate.", True)] = 0.5,
+    gamma: Annotated[float, _option("Agent", "The discount.", True)] = 0.99,
+    replay: Annotated[int, _option("Agent", "Replayed updates after each step.", True)] = 0,
+    slip: Annotated[float | None, _option("World", "A gridworld's chance of slipping.")] = None,
+    max_episode_steps: Annotated[int | None, _option("World", "Sets the time limit.")] = None,
+) -> None:
+    """Train Q-learning, and write its learning curve, visits and greedy policy."""
+    settings = {"epsilon": epsilon, "eta": eta, "tau": tau, "cover": cover}
+    env = _wrap(
+        make_env(env_id_or_map, slip, max_episode_steps),
+        explorer,
+        {**settings, "decay_steps": decay_steps},
+    )
+    agent = lg.QLearning(env, alpha, gamma, replay=replay)
+    if episodes is None and steps is None:
+        episodes = _DEFAULT_EPISODES
+    out.mkdir(parents=True, exist_ok=True)  # so that a bad folder fails before the work
+
+    with progress_bar("Training") as update:
+
+        def show(steps_done: int, episodes_done: int) -> None:
+            update(*((episodes_done, episodes) if episodes else (steps_done, steps or 0)))
+
+        result = lg.train(env, agent, episodes=episodes, steps=steps, seed=seed, progress=show)
+    greedy = lg.evaluate(env, agent, episodes=100, seed=seed + 1)
+
+    from loco_gym.experiments import write_training_report  # slow to import, so not for --help
+
+    name = env_id_or_map if len(env_id_or_map) <= 40 else f"…{env_id_or_map[-39:]}"
+    write_training_report(out, f"{' '.join(name.split())}, {explorer}", env, agent, result)
+    print(
+        f"Trained for {len(result.returns):,} episodes and {result.steps:,} steps "
+        f"({'compiled' if result.compiled else 'step by step'}), at a mean ε of "
+        f"{result.mean_epsilon:.3f}, and visited {result.coverage:.0%} of the states.\n"
+        f"The greedy policy returns {greedy.mean_return:.4g} in {greedy.lengths.mean():.4g} steps, "
+        f"and ends {greedy.terminated.sum()} of {len(greedy.returns)} episodes in time.\n"
+        f"Figures and data are in {out}"
+    )
+
+
+def _wrap(env: Env, explorer: ExplorerName, options: dict[str, Any]) -> lg.Explore:
+    given = {name: value for name, value in options.items() if value is not None}
+    for name in sorted(given.keys() - _SETTINGS[explorer]):
+        takers = " or ".join(each for each, names in _SETTINGS.items() if name in names)
+        raise ValueError(f"--{name.replace('_', '-')} needs --explorer {takers}")
+    if explorer is ExplorerName.EPSILON_LOCO:
+        return lg.EpsilonLOCO(env, **given)
+    if explorer is ExplorerName.MEMORY_LOCO:
+        return lg.MemoryLOCO(env, **given)
+    epsilon = checks.probability("epsilon", given.get("epsilon", lg.rates.DEFAULT_EPSILON))
+    if explorer is ExplorerName.CONSTANT:
+        return lg.Explore(env, lg.Explorer(epsilon))
+    steps = checks.integer("decay-steps", given.get("decay_steps", lg.rates.DEFAULT_DECAY_STEPS))
+    return lg.Explore(env, lg.Explorer(lg.rates.Decay(1, epsilon, steps)))

@@ -1,0 +1,39 @@
+"""Make the environment that a command-line argument names."""
+
+import os
+import re
+from pathlib import Path
+
+import gymnasium as gym
+
+from loco_gym import checks
+from loco_gym.envs import GridWorld, make_gridworld
+from loco_gym.stack import Env
+
+_MAP_TEXT = re.compile(r"[#.SGsg ]+|.*\n.*", re.DOTALL)
+
+
+def make_env(id_or_map: str, slip: float | None, max_episode_steps: int | None) -> Env:
+    """Make an environment from a map file, a map's text or a Gymnasium ID."""
+    options = {} if slip is None else {"slip": checks.probability("slip", slip)}
+    if max_episode_steps is not None:
+        checks.integer("max-episode-steps", max_episode_steps, 1)
+    if os.path.exists(id_or_map):  # noqa: PTH110 (pathlib raises on long text)
+        return make_gridworld(Path(id_or_map), max_episode_steps=max_episode_steps, **options)
+    if _MAP_TEXT.fullmatch(id_or_map):
+        return make_gridworld(id_or_map, max_episode_steps=max_episode_steps, **options)
+    try:
+        env = gym.make(id_or_map, max_episode_steps)
+    except gym.error.DependencyNotInstalled:
+        raise
+    except gym.error.Error as error:
+        raise ValueError(f"{id_or_map!r} names no map file and no environment. {error}") from error
+    world = env.unwrapped
+    if type(world) is GridWorld:  # remade, to get the slip and a time limit
+        limit = env.spec.max_episode_steps if env.spec else None
+        return make_gridworld(
+            world.layout, max_episode_steps=limit, **{"slip": world.slip, **options}
+        )
+    if options:
+        raise ValueError(f"--slip is for gridworlds, and {id_or_map} is not one")
+    return env

@@ -1,0 +1,28 @@
+"""Save figures and tables."""
+
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from loco_gym.files import atomic
+
+
+def new_figure(title: str, width: float, height: float) -> Figure:
+    """Return an empty figure that needs no display. The title is shown as it is typed."""
+    figure = Figure(figsize=(width, height), dpi=110, layout="constrained")
+    figure.suptitle(title, parse_math=False)
+    return figure
+
+
+def save_table(path: Path, table: pd.DataFrame) -> None:
+    """Write a table as CSV."""
+    with atomic(path) as scratch:
+        table.to_csv(scratch, index=False)
+
+
+def save(folder: Path, name: str, figure: Figure, table: pd.DataFrame) -> None:
+    """Write a figure as PNG, and its data beside it as CSV."""
+    save_table(folder / f"{name}.csv", table)
+    with atomic(folder / f"{name}.png") as scratch:
+        figure.savefig(scratch)

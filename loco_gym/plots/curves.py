@@ -1,0 +1,40 @@
+"""Line plots."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from loco_gym import checks
+
+_MAX_POINTS = 100
+
+
+def band(
+    axes: Axes, x: ArrayLike, mean: ArrayLike, low: ArrayLike, high: ArrayLike, **style: Any
+) -> None:
+    """Draw a line with a shaded range around it. `style` goes to `plot`."""
+    (line,) = axes.plot(x, mean, **style)
+    axes.fill_between(x, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
+
+
+def learning_curve(axes: Axes, returns: ArrayLike) -> None:
+    """Plot the return of each episode, or of each block of episodes in a long run."""
+    returns = checks.floats("returns", returns)
+    size = -(-len(returns) // _MAX_POINTS)
+    starts = np.arange(0, len(returns), size)
+    counts = np.diff(starts, append=len(returns))
+    band(
+        axes,
+        starts + (counts + 1) / 2,
+        np.add.reduceat(returns, starts) / counts,
+        np.minimum.reduceat(returns, starts),
+        np.maximum.reduceat(returns, starts),
+        marker=".",
+    )
+    axes.set(
+        xlabel="episode",
+        ylabel="return" if size == 1 else f"return (mean and range of {size:,} episodes)",
+    )
+    axes.grid(alpha=0.3)
