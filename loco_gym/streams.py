@@ -28,7 +28,8 @@ class Role(IntEnum):
 def new_stream(role: Role, *seeds: int | None) -> Stream:
     """Return a stream that depends on every seed given, or on fresh entropy if all are None."""
     entropy = [checks.seed(seed) or 0 for seed in seeds if seed is not None]
-    return np.random.SeedSequence(entropy or None, spawn_key=(role,)).generate_state(1, np.uint64)
+    sequence = np.random.SeedSequence(entropy or None, spawn_key=(role,))
+    return np.asarray(sequence.generate_state(1, np.uint64), np.uint64)
 
 
 @kernel

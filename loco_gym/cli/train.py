@@ -12,7 +12,7 @@ from loco_gym.cli.terminal import progress_bar
 from loco_gym.cli.worlds import make_env
 from loco_gym.stack import Env
 
-_DEFAULT_EPISODES = 1_000
+_DEFAULT_STEPS = 1_000_000
 
 
 class ExplorerName(StrEnum):
@@ -43,10 +43,12 @@ def _option(panel: str, help: str, default: object = False) -> Any:
 def train(
     env_id_or_map: Annotated[str, Argument(help="A Gymnasium ID, or a map file.")],
     out: Annotated[Path, Option(help="The folder to write to.", file_okay=False)] = Path("results"),
-    episodes: Annotated[
-        int | None, _option("Run", "Stop after this many episodes.", _DEFAULT_EPISODES)
+    steps: Annotated[
+        int | None, _option("Run", "Stop after this many steps.", _DEFAULT_STEPS)
     ] = None,
-    steps: Annotated[int | None, _option("Run", "Stop after this many steps.")] = None,
+    episodes: Annotated[
+        int | None, _option("Run", "Stop after this many episodes instead.")
+    ] = None,
     seed: Annotated[int, _option("Run", "Seeds the run.", True)] = 0,
     explorer: Annotated[
         ExplorerName, _option("Explorer", "When to explore.", True)
@@ -83,7 +85,7 @@ def train(
     )
     agent = lg.QLearning(env, alpha, gamma, replay=replay)
     if episodes is None and steps is None:
-        episodes = _DEFAULT_EPISODES
+        steps = _DEFAULT_STEPS
     out.mkdir(parents=True, exist_ok=True)  # so that a bad folder fails before the work
 
     with progress_bar("Training") as update:
@@ -103,7 +105,7 @@ def train(
         f"({'compiled' if result.compiled else 'step by step'}), at a mean ε of "
         f"{result.mean_epsilon:.3f}, and visited {result.coverage:.0%} of the states.\n"
         f"The greedy policy returns {greedy.mean_return:.4g} in {greedy.lengths.mean():.4g} steps, "
-        f"and ends {greedy.terminated.sum()} of {len(greedy.returns)} episodes in time.\n"
+        f"and reaches a terminal state in {greedy.terminated.mean():.0%} of episodes.\n"
         f"Figures and data are in {out}"
     )
 

@@ -33,7 +33,7 @@ class Pinned(_PackedType):
 def compilable(cls: type[T]) -> type[T]:
     """Make a class's methods callable from kernels. Subclasses do not inherit this."""
     fields = tuple(inspect.get_annotations(cls))
-    packed = _nest(cls, "_Packed", namedtuple(cls.__name__, fields))  # type: ignore[arg-type]
+    packed = _nest(cls, "_Packed", namedtuple(cls.__name__, fields))
     numba_type = _nest(cls, "_Type", type(cls.__name__, (_PackedType,), {}))
     pinned_type = _nest(cls, "_PinnedType", type(f"Pinned{cls.__name__}", (Pinned, numba_type), {}))
     for each in (numba_type, pinned_type):

@@ -30,7 +30,8 @@ def board_of(source: Env | Layout) -> Board | None:
         layout = world.layout if isinstance(world, GridWorld) else world
         return Board(layout.grid, layout.cells, MOVES)
     if isinstance(world, FrozenLakeEnv):  # its actions are left, down, right, up
-        return Board(world.desc, np.argwhere(world.desc), MOVES[::-1])
+        letters = np.asarray(world.desc)
+        return Board(letters, np.argwhere(letters), MOVES[::-1])
     if isinstance(world, CliffWalkingEnv):
         letters = np.full(world.shape, b".")
         letters[-1] = b"H"

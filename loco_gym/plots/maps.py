@@ -16,6 +16,12 @@ from loco_gym.stack import Env
 
 _MAX_MARKS = 200  # letters beyond this many would be unreadable
 _MAX_ARROW_CELLS = 10_000
+_ARROW_STYLE: dict[str, Any] = {
+    **dict.fromkeys(("angles", "scale_units", "units"), "xy"),  # measured in squares
+    **dict.fromkeys(("headwidth", "headlength", "headaxislength"), 4),
+    "scale": 2.2,
+    "width": 0.06,
+}
 
 
 def draw_map(axes: Axes, world: Env | Layout) -> Board:
@@ -65,8 +71,5 @@ def policy_map(axes: Axes, world: Env | Layout, q: ArrayLike) -> AxesImage:
     if board is not None and decided.any() and len(board.cells) <= _MAX_ARROW_CELLS:
         states, actions = np.nonzero(greedy & decided[:, np.newaxis])
         (rows, columns), (down, right) = board.cells[states].T, np.array(board.moves)[actions].T
-        scale = {"angles": "xy", "scale_units": "xy", "scale": 2.2, "units": "xy", "width": 0.06}
-        axes.quiver(
-            columns, rows, right, down, headwidth=4, headlength=4, headaxislength=4, **scale
-        )
+        axes.quiver(columns, rows, right, down, **_ARROW_STYLE)
     return image

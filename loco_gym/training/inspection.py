@@ -55,8 +55,9 @@ def model_if_any(env: stack.Env) -> TabularMDP | None:
 def position(env: stack.Env) -> tuple[int | None, ...] | None:
     """Return where an episode stands, to tell later whether it has moved. None if it is hidden."""
     base, wrapper = env.unwrapped, find_wrapper(env)
+    state: object
     if isinstance(base, TabularEnv):
-        state = int(base.simulator.state[0])
+        state = base.simulator.state[0]
     else:
         state = getattr(base, "s", None) if wrapper is None else wrapper.state  # s: toy text
     if not isinstance(state, Integral):

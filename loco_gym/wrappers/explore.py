@@ -63,7 +63,7 @@ class Explore(gym.Wrapper[int, int, int, int], gym.utils.RecordConstructorArgs):
 
     @classmethod
     def for_one_call(cls, env: stack.Env, explorer: Explorer) -> Self:
-        """Wrap without copying the explorer, with all its memory, for a spec that none will read."""
+        """Wrap without copying the explorer, with all its memory, into an unread spec."""
         wrapper = cls.__new__(cls)
         gym.utils.RecordConstructorArgs.__init__(wrapper)  # only the first record counts
         cls.__init__(wrapper, env, explorer)

@@ -12,6 +12,8 @@ from loco_gym.complexity.walks import COVERS, CoverName, check_tau
 from loco_gym.exploration import Explorer, ReplayBuffer, rates
 from loco_gym.exploration.buffer import DEFAULT_CAPACITY
 from loco_gym.exploration.rates import DEFAULT_EPSILON, DEFAULT_ETA, DEFAULT_TAU, Decay
+from loco_gym.mdp import TabularMDP, dynamics
+from loco_gym.spaces import indexers
 from loco_gym.stack import Env
 from loco_gym.wrappers.explore import Explore
 
@@ -44,7 +46,7 @@ class EpsilonLOCO(Explore):
     ) -> None:
         check_tau(tau)
         checks.choice("cover", cover, COVERS)
-        values = local_complexity(env, tau, cover, seed or 0) if oracle is None else oracle
+        values = local_complexity(_model(env), tau, cover, seed or 0) if oracle is None else oracle
         rate = rates.Oracle(values, epsilon, eta)
         gym.utils.RecordConstructorArgs.__init__(
             self,
@@ -97,3 +99,11 @@ class MemoryLOCO(Explore):
     def buffer(self) -> ReplayBuffer:
         """The executed transitions, for an agent to sample from."""
         return cast(rates.Memory, self.explorer.rate).buffer
+
+
+def _model(env: Env) -> TabularMDP:
+    indexers(env)  # unsuitable spaces are the clearer complaint
+    try:
+        return dynamics(env)
+    except ValueError as error:
+        raise ValueError(f"{error}. Pass oracle=, or use MemoryLOCO, which needs none") from error

@@ -84,7 +84,7 @@ def exploration_claims(progress: pd.DataFrame) -> Iterator[Claim]:
 
 
 def learning_claims(sweeps: list[Sweep]) -> Iterator[Claim]:
-    """Figure 3 and its controls, at each method's best η. A gain counts if its interval is above 0."""
+    """Figure 3 and its controls, at each method's best η. A gain needs an interval above 0."""
     runs: dict[str, dict[str, pd.DataFrame]] = {world: {} for world in PAPER_WORLDS}
     for world, method, trials, best_eta in sweeps:
         best = trials[trials.eta == best_eta]

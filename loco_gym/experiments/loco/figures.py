@@ -16,7 +16,7 @@ _METHOD_NAMES = {"oracle": "ε-LOCO (oracle)", "memory": "m-LOCO (memory)"}
 
 
 def complexity_maps(title: str, table: pd.DataFrame, value: str) -> Figure:
-    """Figures 1, 2 and 7 to 10: a row of heat maps for each world and cover, a column for each τ."""
+    """Figures 1, 2 and 7 to 10: a row of maps for each world and cover, a column for each τ."""
     rows = list(table.groupby(["world", "cover"], sort=False))
     taus = table.tau.unique()
     shapes = [layout(str(world)).grid.shape for (world, _), _ in rows]

@@ -1,6 +1,6 @@
 """Figure 3: Q-learning under ε-LOCO and m-LOCO, and under two constant rates as controls."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import gymnasium as gym
@@ -51,7 +51,7 @@ def sweeps(world: str, trials: int, seed: int) -> Iterator[Sweep]:
         yield Sweep(world, method, pd.concat(tables), max(ETAS, key=tuning_returns.__getitem__))
 
 
-def _run(env: Env, seeds: Sequence[int]) -> pd.DataFrame:
+def _run(env: Env, seeds: list[int]) -> pd.DataFrame:
     agent, rows = QLearning(env, ALPHA, GAMMA), []
     for seed in seeds:
         agent.q[:] = 0

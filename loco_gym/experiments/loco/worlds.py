@@ -61,7 +61,7 @@ def slem_estimates(seed: int) -> pd.DataFrame:
 
 
 def random_exploration(trials: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Figure 6: each uniform walk's coverage as it goes, and the share of walks to see each cell."""
+    """Figure 6: each walk's coverage as it goes, and the share of walks that reach each cell."""
     progress, cells, random = [], [], np.random.default_rng(seed)
     steps = np.arange(0, WALK_STEPS + 1, 100)
     for world in PAPER_WORLDS:

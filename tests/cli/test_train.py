@@ -1,0 +1,81 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from matplotlib.image import imread
+
+from loco_gym.cli import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main(["train", *arguments])
+        return stop.value.code, "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("world", "options", "greedy"),
+    [
+        ("LOCO/FourRooms-v0", "", "returns 1 in 20 steps"),
+        (
+            "LOCO/FourRooms-v0",
+            "--explorer epsilon-loco --cover monte_carlo --episodes 900",
+            "returns 1 ",
+        ),
+        (
+            "CliffWalking-v1",
+            "--explorer memory-loco --tau 5 --replay 2 --episodes 300",
+            "returns -13 ",
+        ),
+        ("Taxi-v4", "--explorer decay --decay-steps 99 --steps 60000", "terminal state in 100%"),
+        ("S..", "--episodes 3 --slip 0.1", "in 200 steps"),
+    ],
+)
+def test_trains_and_writes_its_report(run, world, options, greedy):
+    code, printed = run(world, *options.split())
+    assert code == 0
+    assert greedy in printed
+    tables = {path.stem: pd.read_csv(path) for path in Path("results").glob("*.csv")}
+    assert set(tables) == {"learning_curve", "visits", "policy"}
+    assert all(imread(f"results/{name}.png").std() > 0.05 for name in tables)
+    curve = tables["learning_curve"]
+    assert tables["visits"].visits.sum() == curve.length.sum() + len(curve)
+
+
+def test_a_map_file_with_an_awkward_name(run):
+    name = "[red]$\\frac$ map.txt"
+    Path(name).write_bytes(b"\xef\xbb\xbf s.#\r\n ..g\r\n")
+    code, printed = run(name, "--episodes", "50", "--out", "[bold]/out")
+    assert code == 0
+    assert "[bold]/out" in printed
+    assert pd.read_csv("[bold]/out/policy.csv").action[3] == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("bad.txt", "bad.txt: line 2, column 1: unknown letter 'x'"),
+        ("missing.txt", "'missing.txt' names no map file and no environment"),
+        ("LOCO/Mase-v0", "Did you mean: `Maze`"),
+        ("CartPole-v1", "must be Discrete"),
+        ("Taxi-v4 --slip 0.1", "--slip is for gridworlds"),
+        ("LOCO/Maze-v0 --epsilon nan", "epsilon must be a finite number"),
+        ("LOCO/Maze-v0 --eta 0.5", "--eta needs --explorer epsilon-loco or memory-loco"),
+        ("LOCO/Maze-v0 --explorer epsilon-loco --cover round", "cover must be one of"),
+        ("LOCO/Maze-v0 --episodes 0", "episodes must be at least 1"),
+        ("LOCO/Maze-v0 --out bad.txt/inside", "bad.txt"),
+    ],
+)
+def test_errors_are_one_line(run, arguments, message):
+    Path("bad.txt").write_text("S.\nxG")
+    code, printed = run(*arguments.split())
+    assert code == 1
+    assert printed.startswith("Error: ")
+    assert message in printed
+    assert printed.count("\n") == 1
