@@ -60,4 +60,6 @@ def floats(name: str, values: ArrayLike) -> Floats:
     try:
         return np.asarray(values).astype(np.float64, order="C", casting="same_kind")
     except (TypeError, ValueError) as error:
-        raise TypeError(f"{name} must be a rectangular array of real numbers") from error
+        raise TypeError(
+            f"{name} must be a rectangular array of real numbers, got {values!r:.60}"
+        ) from error

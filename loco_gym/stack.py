@@ -55,15 +55,24 @@ def is_faithful(layer: Env) -> bool:
 def remaps_actions(layer: Env) -> bool:
     """Say whether a layer is known to change what actions mean."""
     return isinstance(layer, gym.ActionWrapper) or (
-        isinstance(layer, gym.Wrapper) and layer.action_space != layer.env.action_space
+        isinstance(layer, gym.Wrapper) and _differ(layer.action_space, layer.env.action_space)
     )
 
 
-def remaps_observations(layer: Env) -> bool:
-    """Say whether a layer is known to change what observations mean."""
-    return isinstance(layer, gym.ObservationWrapper) or (
-        isinstance(layer, gym.Wrapper) and layer.observation_space != layer.env.observation_space
+def remaps_spaces(layer: Env) -> bool:
+    """Say whether a layer is known to change what observations or actions mean."""
+    return (
+        remaps_actions(layer)
+        or isinstance(layer, gym.ObservationWrapper)
+        or (
+            isinstance(layer, gym.Wrapper)
+            and _differ(layer.observation_space, layer.env.observation_space)
+        )
     )
+
+
+def _differ(space: gym.Space[Any], other: gym.Space[Any]) -> bool:
+    return space is not other and space != other  # comparing spaces is slow
 
 
 def time_limits(env: Env) -> list[wrappers.TimeLimit[Any, Any]]:

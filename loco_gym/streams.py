@@ -27,7 +27,7 @@ class Role(IntEnum):
 
 def new_stream(role: Role, *seeds: int | None) -> Stream:
     """Return a stream that depends on every seed given, or on fresh entropy if all are None."""
-    entropy = [checks.seed(seed) or 0 for seed in seeds if seed is not None]
+    entropy = [seed for seed in map(checks.seed, seeds) if seed is not None]
     sequence = np.random.SeedSequence(entropy or None, spawn_key=(role,))
     return np.asarray(sequence.generate_state(1, np.uint64), np.uint64)
 

@@ -1,7 +1,7 @@
 """Tabular Q-learning."""
 
 from dataclasses import replace
-from typing import Any, SupportsFloat
+from typing import SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,7 +35,6 @@ class QLearning:
 
     Attributes:
         default_explorer: What `train` explores with if it is given no explorer or wrapper.
-        paused: Where `train` left off, if that was in the middle of an episode.
     """
 
     def __init__(
@@ -71,7 +70,6 @@ class QLearning:
         )
         self.default_explorer = default_explorer()
         self.default_explorer.offer_seed(seed)
-        self.paused: Any = None
 
     def __repr__(self) -> str:
         return f"QLearning({self.q.shape}, alpha={self.alpha}, gamma={self.gamma})"
@@ -84,8 +82,10 @@ class QLearning:
     @q.setter
     def q(self, values: ArrayLike) -> None:
         table = checks.floats("q", values)
-        if table.shape != self.q.shape or np.isnan(table).any():
-            raise ValueError(f"q must have shape {self.q.shape} and no NaN, got {table.shape}")
+        if table.shape != self.q.shape:
+            raise ValueError(f"q must have shape {self.q.shape}, got {table.shape}")
+        if not np.isfinite(table).all():
+            raise ValueError("q must hold finite numbers")
         self._use(replace(self.core, q=table))
 
     @property
@@ -113,7 +113,7 @@ class QLearning:
 
     def act(self, observation: int) -> int:
         """Return a greedy action."""
-        return self.bound.act(self.states.index(observation)) + self.actions.start
+        return self._bound.act(self.states.index(observation)) + self.actions.start
 
     def learn(
         self,
@@ -125,12 +125,12 @@ class QLearning:
     ) -> None:
         """Update from a transition. `action` must be the one that was executed."""
         state, next_state = self.states.index(observation), self.states.index(next_observation)
-        self.bound.learn(state, self.actions.index(action), float(reward), next_state, terminated)
+        self._bound.learn(state, self.actions.index(action), float(reward), next_state, terminated)
 
     def seed(self, seed: int | None) -> None:
-        """Reseed tie-breaking and replay. What was learned stays."""
+        """Reseed tie-breaking and replay. The table and the stored transitions stay."""
         self.core.stream[:] = new_stream(Role.AGENT, seed)
         self.core.buffered[:] = self.core.buffer.added
 
     def _use(self, core: QTable) -> None:
-        self.core, self.bound = core, bind(core)
+        self.core, self._bound = core, bind(core)

@@ -47,7 +47,7 @@ class QTable:
             if self.buffer.added[0] == self.buffered[0]:  # no wrapper has stored this step for us
                 self.buffer.add(state, action, reward, next_state, terminated)
             self.buffered[0] = self.buffer.added[0]
-            for _ in range(min(self.buffer.size(), 1) * self.replay):
+            for _ in range(self.replay if self.buffer.size() else 0):
                 self._replay(int(uniform(self.stream) * self.buffer.size()))
 
     def _replay(self, slot: int) -> None:

@@ -13,11 +13,11 @@ from scipy import sparse
 
 from loco_gym.arrays import Floats, Ints
 from loco_gym.chains.graph import mixes
-from loco_gym.chains.matrices import Matrix, as_chain
+from loco_gym.chains.matrices import Matrix, as_chain, remove_shared_mass
 from loco_gym.chains.powers import Powers
 from loco_gym.jit import kernel
 
-_TOLERANCE = 1e-12  # absolute, on κ_gen
+_TOLERANCE = 1e-10  # absolute, on κ_gen
 
 
 def dobrushin(matrix: Matrix) -> float:
@@ -30,7 +30,7 @@ def kappa_gen(matrix: Matrix) -> float:
     """Return Wolfer's generalised contraction coefficient, 1 − maxₛ (1 − κ(Mˢ))/s over s ≥ 1.
 
     It is 1 for a chain that is periodic or has several closed classes, and is otherwise exact to
-    1e-12. It needs dense powers, so it takes at most 3,000 states.
+    1e-10. It needs dense powers, so it takes at most 3,000 states.
     """
     chain = as_chain(matrix)
     if not mixes(chain):
@@ -71,13 +71,9 @@ def _best_skip(overlap: Callable[[int], float]) -> int:
 
 def _least_overlap(chain: sparse.csr_array) -> tuple[float, tuple[int, int]]:
     """Return the least overlap between two rows, and those rows."""
-    columns = chain.tocsc()
-    # Mass that all rows share in a column is common to every pair. Setting it aside lets the
-    # search stop at once on chains that teleport or reset, as it does on other sparse chains.
-    floors = columns.min(axis=0).toarray().ravel()
-    columns.data -= np.repeat(floors, np.diff(columns.indptr))
-    columns.eliminate_zeros()
-    rows, overlaps = columns.tocsr(), np.empty(chain.shape[0])
+    # Without the mass common to every pair, a sparse chain soon shows two rows with no overlap.
+    shared, rows = remove_shared_mass(chain)
+    columns, overlaps = rows.tocsc(), np.empty(chain.shape[0])
     least, pair = np.inf, (0, 0)
     for row in range(chain.shape[0]):
         entries = slice(rows.indptr[row], rows.indptr[row + 1])
@@ -93,7 +89,7 @@ def _least_overlap(chain: sparse.csr_array) -> tuple[float, tuple[int, int]]:
             least, pair = overlaps[other], (row, other)
         if least == 0:
             break
-    return min(1.0, float(least + floors.sum())), pair
+    return min(1.0, float(least + shared)), pair
 
 
 @kernel

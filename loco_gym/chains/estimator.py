@@ -19,6 +19,7 @@ from loco_gym.chains.empirical import label_states
 from loco_gym.jit import bind, compilable
 
 _END = -1  # of a linked list
+_ROUNDING = 1e-13  # rows that tie with the best must not all be searched
 
 
 def estimate_kappa_gen(
@@ -152,7 +153,8 @@ class _Counts:
             busiest = state if self.departures[state] > self.departures[busiest] else busiest
         kappa = self._farthest_from(busiest, n_states)
         for state in range(n_states):
-            if (self.departures[state] * self.weight[state] > kappa) & (state != busiest):
+            ceiling = self.departures[state] * self.weight[state]
+            if (ceiling > kappa + _ROUNDING) & (state != busiest):
                 kappa = max(kappa, self._farthest_from(state, n_states))
         return min(kappa, 1.0)
 

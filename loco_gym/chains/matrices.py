@@ -16,11 +16,12 @@ ROW_SUM_TOLERANCE = 1e-5  # forgives float32, and thirds typed to six places
 
 def as_sparse(name: str, matrix: Matrix) -> sparse.csr_array:
     """Return a float64 CSR copy of a two-dimensional `matrix`, with no stored zeros."""
-    if not sparse.issparse(matrix):
-        matrix = checks.floats(name, matrix)
+    matrix = matrix.copy() if sparse.issparse(matrix) else checks.floats(name, matrix)
     if matrix.ndim != 2 or 0 in matrix.shape:
         raise ValueError(f"{name} must be a non-empty matrix, got shape {matrix.shape}")
-    rows = sparse.csr_array(matrix, copy=True)
+    if hasattr(matrix, "check_format"):  # SciPy trusts indices that were given directly
+        matrix.check_format()
+    rows = sparse.csr_array(matrix)
     rows.data = checks.floats(name, rows.data)
     rows.sum_duplicates()
     rows.eliminate_zeros()
@@ -47,6 +48,15 @@ def as_chain(matrix: Matrix) -> sparse.csr_array:
         raise ValueError(f"matrix must be square, got shape {chain.shape}")
     normalise_rows(chain, lambda row: f"matrix row {row}")
     return chain
+
+
+def remove_shared_mass(chain: sparse.csr_array) -> tuple[float, sparse.csr_array]:
+    """Subtract each column's least entry, such as a reset gives. Return their sum, and the rest."""
+    floors = chain.min(axis=0).toarray().ravel()
+    rest = chain.copy()
+    rest.data -= floors[rest.indices]
+    rest.eliminate_zeros()
+    return float(floors.sum()), rest
 
 
 def entry_rows(offsets: Ints) -> Ints:

@@ -34,6 +34,6 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command line, and exit."""
     try:
         app(arguments, prog_name="loco-gym")
-    except (ValueError, TypeError, OSError, ImportError, gym.error.Error) as error:
+    except (ValueError, TypeError, MemoryError, OSError, ImportError, gym.error.Error) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)

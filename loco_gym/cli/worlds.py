@@ -1,7 +1,10 @@
 """Make the environment that a command-line argument names."""
 
+import difflib
 import os
 import re
+import sys
+import warnings
 from pathlib import Path
 
 import gymnasium as gym
@@ -22,12 +25,15 @@ def make_env(id_or_map: str, slip: float | None, max_episode_steps: int | None) 
         return make_gridworld(Path(id_or_map), max_episode_steps=max_episode_steps, **options)
     if _MAP_TEXT.fullmatch(id_or_map):
         return make_gridworld(id_or_map, max_episode_steps=max_episode_steps, **options)
+    if ":" in id_or_map:  # module:ID may name a module in this folder, as under `python -m`
+        sys.path.append(str(Path.cwd()))
     try:
-        env = gym.make(id_or_map, max_episode_steps)
-    except gym.error.DependencyNotInstalled:
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            env = gym.make(id_or_map, max_episode_steps)
+    except (gym.error.DependencyNotInstalled, gym.error.DeprecatedEnv):
         raise
     except gym.error.Error as error:
-        raise ValueError(f"{id_or_map!r} names no map file and no environment. {error}") from error
+        raise ValueError(_unknown(id_or_map)) from error
     world = env.unwrapped
     if type(world) is GridWorld:  # remade, to get the slip and a time limit
         limit = env.spec.max_episode_steps if env.spec else None
@@ -37,3 +43,10 @@ def make_env(id_or_map: str, slip: float | None, max_episode_steps: int | None) 
     if options:
         raise ValueError(f"--slip is for gridworlds, and {id_or_map} is not one")
     return env
+
+
+def _unknown(name: str) -> str:
+    known = {each.lower(): each for each in gym.registry}
+    close = difflib.get_close_matches(name.rpartition(":")[2].lower(), known, n=1)
+    hint = f". Did you mean {known[close[0]]}?" if close else ""
+    return f"{name!r} names no map file and no environment{hint}"

@@ -55,11 +55,13 @@ class Walker:
         self.max_steps = min(50 * tau**2, 2**21) if static else tau
         self.estimator = Estimator(self.max_steps, self.max_states, smoothing, max_skip)
         self.stream = new_stream(Role.WALKS, seed)
-        chain = mdp.uniform_chain()
+        chain = mdp.chain_with_restart_state()
         self.offsets, self.successors = chain.indptr, chain.indices
         self.cumulative = cumulate(chain.indptr, chain.data)
         class_of, closed = closed_classes(chain)
-        self.trap_size = (np.bincount(class_of) * (closed & static))[class_of]
+        self.trap_size = (np.bincount(class_of[:-1], minlength=len(closed)) * (closed & static))[
+            class_of
+        ]
         self.label_of = np.full(mdp.n_states, _UNSEEN, np.int32)
         self.visited = np.zeros(self.max_states + 1, np.int64)
 
@@ -75,7 +77,9 @@ class Walker:
             and (trapped_states == 0 or trapped_states < self.trap_size[state])
         ):
             self.estimator.sources[n_steps] = label
-            state = self.successors[draw_entry(self.stream, self.offsets, self.cumulative, state)]
+            state = self._successor(state)
+            if state == len(self.label_of):  # the restart state takes no step of its own
+                state = self._successor(state)
             # Whether a state is new is a coin toss, so these lines avoid branching on it.
             is_new = self.label_of[state] == _UNSEEN
             label = self.label_of[state] + is_new * (n_states - _UNSEEN)
@@ -87,3 +91,6 @@ class Walker:
         for label in range(n_states):
             self.label_of[self.visited[label]] = _UNSEEN
         return n_steps, n_states
+
+    def _successor(self, state: int) -> int:
+        return int(self.successors[draw_entry(self.stream, self.offsets, self.cumulative, state)])

@@ -50,10 +50,20 @@ class GridWorld(TabularEnv):
         if render_mode is not None:
             checks.choice("render_mode", render_mode, self.metadata["render_modes"])
         self.render_mode = render_mode
-        self.slip = checks.probability("slip", slip)
-        self.layout = load_layout(layout)
+        self._slip = checks.probability("slip", slip)
+        self._layout = load_layout(layout)
         self._window = rendering.Window(self.metadata["render_fps"])
         super().__init__(_model(self.layout, self.slip))
+
+    @property
+    def layout(self) -> Layout:
+        """The map."""
+        return self._layout
+
+    @property
+    def slip(self) -> float:
+        """The chance of moving sideways."""
+        return self._slip
 
     def render(self) -> Any:
         """Return the map with the agent on it as text or an image, or show it in a window."""

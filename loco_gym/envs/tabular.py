@@ -1,5 +1,7 @@
 """A Gymnasium environment that runs any `TabularMDP`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import gymnasium as gym
@@ -56,22 +58,24 @@ class Simulator:
 
 
 class TabularEnv(gym.Env[int, int]):
-    """Runs a `TabularMDP`. Observations are states, and both spaces are `Discrete`.
-
-    Attributes:
-        mdp: The model.
-    """
+    """Runs a `TabularMDP`. Observations are states, and both spaces are `Discrete`."""
 
     def __init__(self, mdp: TabularMDP) -> None:
         if not isinstance(mdp, TabularMDP):
             raise TypeError(f"mdp must be a TabularMDP, got {mdp!r}")
-        self.mdp = mdp
+        self._mdp = mdp
         self.observation_space: gym.Space[Any] = gym.spaces.Discrete(mdp.n_states)
         self.action_space: gym.Space[Any] = gym.spaces.Discrete(mdp.n_actions)
         self.simulator = Simulator(mdp)
         self._bound = bind(self.simulator)
         self._actions = Indexer(self.action_space, "action")
         self._seeded_from: np.random.Generator | None = None
+        self._has_reset = False
+
+    @property
+    def mdp(self) -> TabularMDP:
+        """The model."""
+        return self._mdp
 
     @property
     def state(self) -> int:
@@ -87,20 +91,29 @@ class TabularEnv(gym.Env[int, int]):
         if self._seeded_from is not self.np_random:  # newly seeded, or replaced by the user
             self._seeded_from = self.np_random
             self.simulator.stream[0] = self.np_random.integers(2**63)
-        state = self._bound.reset()
+        state, self._has_reset = self._bound.reset(), True
         if self.render_mode == "human":
             self.render()
         return state, {}
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
         """Take an action. Only a `TimeLimit` wrapper truncates."""
-        if self._seeded_from is None:
+        if not self._has_reset:
             self._require_reset()
         state, reward, terminated = self._bound.step(self._actions.index(action))
         if self.render_mode == "human":
             self.render()
         return state, reward, terminated, False, {}
 
+    @contextmanager
+    def stream_preserved(self) -> Iterator[None]:
+        """Put the environment's own random stream back as it was, after a `with` block."""
+        saved = self._seeded_from, self.simulator.stream.copy()
+        try:
+            yield
+        finally:
+            self._seeded_from, self.simulator.stream[:] = saved
+
     def _require_reset(self) -> None:
-        if self._seeded_from is None:
+        if not self._has_reset:
             raise gym.error.ResetNeeded("call env.reset() first")

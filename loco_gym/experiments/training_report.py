@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -32,17 +33,19 @@ def write_training_report(
         states[["row", "column"]] = board.cells
 
     figure = new_figure(f"Learning curve: {title}", 7, 4)
-    plots.learning_curve(figure.subplots(), result.returns)
+    finished = np.arange(len(result.returns)) < len(result.returns) - result.unfinished
+    plots.learning_curve(figure.subplots(), result.returns[finished | ~finished.any()])
     episodes = {
         "episode": np.arange(1, len(result.returns) + 1),
         "return": result.returns,
         "length": result.lengths,
         "mean_epsilon": result.epsilons,
         "terminated": result.terminated,
+        "finished": finished,
     }
     save(folder, "learning_curve", figure, pd.DataFrame(episodes))
 
-    figure = new_figure(f"Visits: {title}", 7, _height(board))
+    figure = new_figure(f"Visits: {title}", *_size(board))
     visits = np.where(result.visits > 0, result.visits, np.nan)
     scale = LogNorm(1, max(10, result.visits.max()))
     if board is None:
@@ -51,19 +54,25 @@ def write_training_report(
         figure.colorbar(plots.heat_map(figure.subplots(), env, visits, norm=scale), label="visits")
     save(folder, "visits", figure, states.assign(visits=result.visits))
 
-    figure = new_figure(f"Greedy policy: {title}", 7, _height(board))
+    figure = new_figure(f"Greedy policy: {title}", *_size(board))
     if board is None:
         actions = np.where(np.ptp(agent.q, axis=1) > 0, agent.policy, np.nan)
-        _state_grid(figure, actions, "greedy action", cmap="turbo")
+        low, count = agent.actions.start - 0.5, agent.actions.size
+        colours = colormaps["turbo"].resampled(count)
+        _state_grid(figure, actions, "greedy action", cmap=colours, vmin=low, vmax=low + count)
     else:
         figure.colorbar(plots.policy_map(figure.subplots(), env, agent.q), label="max Q")
     values = {f"q_{agent.actions.start + index}": column for index, column in enumerate(agent.q.T)}
     save(folder, "policy", figure, states.assign(action=agent.policy).join(pd.DataFrame(values)))
 
 
-def _height(board: plots.Board | None) -> float:
-    aspect = 0.8 if board is None else board.letters.shape[0] / board.letters.shape[1]
-    return float(np.clip(5.8 * aspect + 0.5, 2.5, 7))
+def _size(board: plots.Board | None) -> tuple[float, float]:
+    """Return a figure's width and height, grown so that a large map's squares stay legible."""
+    if board is None:
+        return 7, 5
+    shape = np.array(board.letters.shape)
+    height, width = shape / shape.max() * np.clip(0.16 * shape.max(), 5.5, 24)
+    return max(width + 1.5, 5), max(height + 0.6, 2.5)
 
 
 def _state_grid(figure: Figure, values: Floats, label: str, **style: Any) -> None:

@@ -45,7 +45,7 @@ class Explorer:
         *,
         seed: int | None = None,
     ) -> None:
-        rate = Constant(float(rate)) if isinstance(rate, Real) else rate
+        rate = Constant(cast(float, rate)) if isinstance(rate, Real) else rate
         move = Uniform() if move is None else move
         for name, rule, protocol in (("rate", rate, Rate), ("move", move, Move)):
             if isinstance(rule, type) or not isinstance(rule, protocol):
@@ -59,7 +59,7 @@ class Explorer:
         self._is_seeded = seed is not None
         self._spaces: tuple[Indexer, Indexer] | None = None
         self.core = ExplorerCore(self._rate, move, new_stream(Role.EXPLORER, seed))
-        self.bound = bind(self.core)
+        self._bound = bind(self.core)
 
     def __repr__(self) -> str:
         return f"Explorer({type(self.rate).__name__}, {type(self.move).__name__})"
@@ -85,7 +85,7 @@ class Explorer:
     def choose(self, observation: int, action: int) -> Choice:
         """Decide whether to keep the `action` that the agent proposes, or to explore instead."""
         states, actions = self._attached_spaces()
-        executed, explored, epsilon = self.bound.choose(
+        executed, explored, epsilon = self._bound.choose(
             states.index(observation), actions.index(action), actions.size
         )
         return Choice(executed + actions.start, explored, epsilon)
@@ -102,7 +102,7 @@ class Explorer:
         """Report the step that was executed."""
         states, actions = self._attached_spaces()
         state, next_state = states.index(observation), states.index(next_observation)
-        self.bound.observe(state, actions.index(action), float(reward), next_state, terminated)
+        self._bound.observe(state, actions.index(action), float(reward), next_state, terminated)
         if truncated:
             self.core.start_episode()
 

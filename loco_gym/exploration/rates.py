@@ -7,7 +7,7 @@ from loco_gym import checks
 from loco_gym.arrays import Floats, Ints
 from loco_gym.complexity.window import Window
 from loco_gym.exploration.buffer import DEFAULT_CAPACITY, ReplayBuffer
-from loco_gym.exploration.protocols import Transition
+from loco_gym.exploration.protocols import Rate, Transition
 from loco_gym.jit import compilable, kernel
 
 DEFAULT_TAU = 10
@@ -179,5 +179,7 @@ def _schedule(epsilon: float | Decay) -> Decay:
     """Return a schedule that no other rate advances. A number is one of no length."""
     if type(epsilon) is Decay:
         return Decay(epsilon.start, epsilon.end, epsilon.steps)
+    if isinstance(epsilon, Rate):
+        raise TypeError(f"epsilon must be a number or a plain Decay, got {type(epsilon).__name__}")
     value = checks.probability("epsilon", epsilon)
     return Decay(value, value, 0)

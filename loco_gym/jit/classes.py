@@ -47,8 +47,9 @@ def compilable(cls: type[T]) -> type[T]:
 
     def set_once(self: T, name: str, value: object) -> None:
         # Compiled code keeps the old value, so a silent assignment would seem to do nothing.
-        if name in fields and vars(self).get(name, value) is not value:
-            raise AttributeError(f"{cls.__name__}.{name} is fixed: make a new {cls.__name__}")
+        is_allowed = name in fields or type(self) is not cls  # a subclass may add what it likes
+        if not is_allowed or (name in fields and vars(self).get(name, value) is not value):
+            raise AttributeError(f"{cls.__name__}.{name} cannot be set: make a new {cls.__name__}")
         object.__setattr__(self, name, value)
 
     cls.__setattr__ = set_once  # type: ignore[assignment]
@@ -72,11 +73,11 @@ def _expose(numba_type: type, name: str, method: Callable[..., Any]) -> None:
 
 
 def is_compilable(part: object) -> bool:
-    """Say whether `part` and all its fields are exactly of `@compilable` classes, unpatched."""
+    """Say whether `part` and all its fields are exactly of `@compilable` classes."""
     packed = _packed_classes.get(type(part))
     if packed is None:
         return isinstance(part, int | float | np.ndarray)
-    return len(vars(part)) == len(packed._fields) and all(map(is_compilable, vars(part).values()))
+    return all(map(is_compilable, vars(part).values()))
 
 
 def pack(part: T) -> T:

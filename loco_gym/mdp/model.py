@@ -98,7 +98,9 @@ class TabularMDP:
         """
         transitions = as_sparse("p", p)
         n_states = transitions.shape[1]
-        n_actions = transitions.shape[0] // n_states
+        n_actions, spare_rows = divmod(transitions.shape[0], n_states)
+        if spare_rows:
+            raise ValueError(f"p must have shape [S·A, S], got {transitions.shape}")
 
         def pair(row: int) -> str:
             return "state {}, action {}".format(*divmod(row, n_actions))
@@ -127,10 +129,17 @@ class TabularMDP:
         return cls(transitions, rewards, start_row.toarray()[0], terminal.copy())
 
     def __post_init__(self) -> None:
-        table = self.transitions
-        for array in (table.data, table.indices, table.indptr, self.transition_rewards):
+        table, n_states = self.transitions, len(self.initial)
+        table.check_format()  # compiled code relies on all this, however the model was made
+        if (
+            table.shape != (n_states * self.n_actions, n_states)
+            or (len(self.terminal), len(self.transition_rewards)) != (n_states, table.nnz)
+            or not (np.diff(table.indptr).all() and self.initial.any())
+        ):
+            raise ValueError("the arrays do not fit together: use TabularMDP.from_arrays")
+        arrays = (table.data, table.indices, table.indptr, self.transition_rewards)
+        for array in (*arrays, self.initial, self.terminal):
             read_only(array)
-        read_only(self.initial), read_only(self.terminal)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Copies of arrays come back writable, so a copy goes through the constructor.
@@ -171,10 +180,20 @@ class TabularMDP:
 
         A terminal state leads to the start distribution, as a new episode would.
         """
+        chain, hub = self.chain_with_restart_state(), self.n_states
+        return chain[:hub, :hub] + chain[:hub, [hub]] @ chain[[hub], :hub]
+
+    def chain_with_restart_state(self) -> sparse.csr_array:
+        """Return the uniform chain, with an extra last state between each end and the next start.
+
+        Joining them directly would take an entry for every pair of a terminal state and a start.
+        """
         chain = self._averaged()
         chain.data[self.terminal[entry_rows(chain.indptr)]] = 0
-        ends = sparse.csr_array(self.terminal[:, np.newaxis])
-        return chain + ends @ sparse.csr_array(self.initial[np.newaxis])
+        chain.eliminate_zeros()
+        ends, starts = self.terminal[:, np.newaxis], self.initial[np.newaxis]
+        blocks = [[chain, ends], [starts, (1, 1)]]
+        return sparse.block_array([[sparse.csr_array(each) for each in row] for row in blocks])
 
     def _averaged(self) -> sparse.csr_array:
         table, n_actions = self.transitions, self.n_actions
@@ -197,7 +216,7 @@ def dynamics(source: stack.Env | TabularMDP) -> TabularMDP:
     if not hasattr(source, "unwrapped"):
         raise TypeError(f"expected a gymnasium.Env or a TabularMDP, got {source!r}")
     for layer in stack.layers(source):
-        if stack.remaps_actions(layer) or stack.remaps_observations(layer):
+        if stack.remaps_spaces(layer):
             raise ValueError(
                 f"{type(layer).__name__} changes observations or actions, so the environment's "
                 "table does not describe the task"

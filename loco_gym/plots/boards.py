@@ -25,7 +25,7 @@ class Board(NamedTuple):
 
 def board_of(source: Env | Layout) -> Board | None:
     """Return the grid of a gridworld, a map, FrozenLake or CliffWalking. Others have none."""
-    world = source if isinstance(source, Layout) else source.unwrapped
+    world = getattr(source, "unwrapped", source)
     if isinstance(world, GridWorld | Layout):
         layout = world.layout if isinstance(world, GridWorld) else world
         return Board(layout.grid, layout.cells, MOVES)

@@ -22,19 +22,11 @@ def band(
 def learning_curve(axes: Axes, returns: ArrayLike) -> None:
     """Plot the return of each episode, or of each block of episodes in a long run."""
     returns = checks.floats("returns", returns)
-    size = -(-len(returns) // _MAX_POINTS)
-    starts = np.arange(0, len(returns), size)
+    size = max(1, -(-len(returns) // _MAX_POINTS))
+    starts = np.arange(0, len(returns) - size + 1, size)  # the last block takes any remainder
     counts = np.diff(starts, append=len(returns))
-    band(
-        axes,
-        starts + (counts + 1) / 2,
-        np.add.reduceat(returns, starts) / counts,
-        np.minimum.reduceat(returns, starts),
-        np.maximum.reduceat(returns, starts),
-        marker=".",
-    )
+    axes.plot(starts + (counts + 1) / 2, np.add.reduceat(returns, starts) / counts, marker=".")
     axes.set(
-        xlabel="episode",
-        ylabel="return" if size == 1 else f"return (mean and range of {size:,} episodes)",
+        xlabel="episode", ylabel="return" if size == 1 else f"mean return of {size:,} episodes"
     )
     axes.grid(alpha=0.3)

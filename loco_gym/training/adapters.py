@@ -2,12 +2,29 @@
 
 from dataclasses import dataclass
 
+import gymnasium as gym
+
 from loco_gym.agents import Agent
 from loco_gym.envs.tabular import Simulator
+from loco_gym.exploration import Explorer
 from loco_gym.exploration.core import ExplorerCore
 from loco_gym.jit import compilable
 from loco_gym.spaces import indexers
 from loco_gym.stack import Env
+from loco_gym.wrappers import Explore
+
+PUT_EXPLORER_OUTSIDE = (
+    "The agent must learn from the executed action, so apply the exploring wrapper last, "
+    "outside that one."
+)
+
+
+class TemporaryExplore(Explore):
+    """Explores an unwrapped environment for one call, without copying the explorer into a spec."""
+
+    def __init__(self, env: Env, explorer: Explorer) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self)  # only the first record counts
+        super().__init__(env, explorer)
 
 
 @compilable
@@ -34,8 +51,8 @@ class SimulatedWorld:
 class GymWorld:
     """Any environment with an exploring wrapper in its stack, stepped through every wrapper."""
 
-    def __init__(self, env: Env) -> None:
-        self._env = env
+    def __init__(self, env: Env, learning: bool) -> None:
+        self._env, self._learning = env, learning
         self._states, self._actions = indexers(env)
 
     def reset(self) -> int:
@@ -51,16 +68,10 @@ class GymWorld:
             remapped = action != proposal and not info["explored"]
         except KeyError as error:
             raise ValueError(f"a wrapper dropped info[{error}]. {PUT_EXPLORER_OUTSIDE}") from None
-        if remapped:
+        if remapped and self._learning:
             raise ValueError(f"a wrapper changes actions. {PUT_EXPLORER_OUTSIDE}")
         next_state = self._states.index(observation)
         return action, epsilon, next_state, float(reward), terminated, truncated
-
-
-PUT_EXPLORER_OUTSIDE = (
-    "The agent must learn from the executed action, so apply the exploring wrapper last, "
-    "outside that one."
-)
 
 
 class IndexedAgent:

@@ -12,7 +12,7 @@ from loco_gym.envs import GridWorld, TabularEnv
 from loco_gym.exploration import rates
 from loco_gym.mdp import TabularMDP, dynamics
 from loco_gym.spaces import indexers
-from loco_gym.training.adapters import PUT_EXPLORER_OUTSIDE
+from loco_gym.training.adapters import PUT_EXPLORER_OUTSIDE, TemporaryExplore
 from loco_gym.wrappers import EpsilonLOCO, Explore, MemoryLOCO, find_wrapper
 
 _REPRESENTED = {
@@ -21,6 +21,7 @@ _REPRESENTED = {
     GridWorld,
     MemoryLOCO,
     TabularEnv,
+    TemporaryExplore,
     gym.wrappers.OrderEnforcing,
     gym.wrappers.PassiveEnvChecker,
     gym.wrappers.TimeLimit,
@@ -30,7 +31,11 @@ _models: WeakKeyDictionary[stack.Env, TabularMDP | None] = WeakKeyDictionary()
 
 def can_compile(env: stack.Env) -> bool:
     """Say whether the compiled loop does exactly what every layer of `env` would."""
-    return env.render_mode != "human" and all(
+    base = env.unwrapped
+    if not isinstance(base, TabularEnv) or env.render_mode == "human":
+        return False
+    spaces = [(each.start, each.size) for each in indexers(env)]
+    return spaces == [(0, base.mdp.n_states), (0, base.mdp.n_actions)] and all(
         type(layer) in _REPRESENTED and stack.is_faithful(layer) for layer in stack.layers(env)
     )
 
@@ -42,14 +47,15 @@ def is_plain_q_learning(agent: Agent) -> bool:
 
 def model_if_any(env: stack.Env) -> TabularMDP | None:
     """Return the environment's transitions, if they are known. A table is read only once."""
-    if not isinstance(env, Hashable):
+    base = env.unwrapped
+    if not isinstance(base, Hashable) or any(map(stack.remaps_spaces, stack.layers(env))):
         return None
-    if env not in _models:
+    if base not in _models:
         try:
-            _models[env] = dynamics(env)
+            _models[base] = dynamics(base)
         except (TypeError, ValueError):
-            _models[env] = None
-    return _models[env]
+            _models[base] = None
+    return _models[base]
 
 
 def position(env: stack.Env) -> tuple[int | None, ...] | None:
@@ -59,7 +65,7 @@ def position(env: stack.Env) -> tuple[int | None, ...] | None:
     if isinstance(base, TabularEnv):
         state = base.simulator.state[0]
     else:
-        state = getattr(base, "s", None) if wrapper is None else wrapper.state  # s: toy text
+        state = getattr(base, "s", None) if wrapper is None else wrapper.observation  # s: toy text
     if not isinstance(state, Integral):
         return None
     return int(state), *(limit._elapsed_steps for limit in stack.time_limits(env))
@@ -67,10 +73,10 @@ def position(env: stack.Env) -> tuple[int | None, ...] | None:
 
 def check_episodes_end(env: stack.Env) -> None:
     """Refuse to count episodes where one could be seen to last for ever."""
-    if stack.time_limits(env) or (model := model_if_any(env)) is None:
+    if stack.time_limits(env) or (model := model_if_any(env.unwrapped)) is None:
         return
     may_truncate = not all(
-        stack.is_faithful(layer) or isinstance(layer, gym.RewardWrapper)
+        stack.is_faithful(layer) or isinstance(layer, gym.RewardWrapper | gym.ObservationWrapper)
         for layer in stack.layers(env)
     )
     if not may_truncate and not model.can_terminate[model.reachable].all():

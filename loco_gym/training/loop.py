@@ -47,7 +47,7 @@ def interact(
     time_limit: int,
     log: Log,
     visits: Ints,
-) -> tuple[int, int, Episode]:
+) -> tuple[int, int, tuple[int, int, float, float]]:
     """Carry on from `episode` until `max_steps` are taken or the log is full.
 
     Returns the numbers of steps taken and of episodes logged, and the episode under way.
@@ -74,4 +74,5 @@ def interact(
             log.total_epsilons[n_episodes], log.terminated[n_episodes] = total_epsilon, terminated
             n_episodes += 1
             state, length, total_reward, total_epsilon = BETWEEN_EPISODES, 0, 0.0, 0.0
-    return n_steps, n_episodes, Episode(state, length, total_reward, total_epsilon)
+    # A plain tuple: building a named one runs Python, where a pending Ctrl-C would crash numba.
+    return n_steps, n_episodes, (state, length, total_reward, total_epsilon)

@@ -23,6 +23,8 @@ class Result:
     """The mean chance of exploring."""
     terminated: Bools
     """Whether the episode ended in a terminal state, and not by a limit."""
+    unfinished: bool
+    """Whether `steps` cut the last episode short."""
     visits: Ints
     """How often each state was occupied."""
     coverage: float

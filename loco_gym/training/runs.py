@@ -1,19 +1,24 @@
 """`train` and `evaluate`."""
 
-from dataclasses import replace
-from typing import cast
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
 
 from loco_gym import checks, stack
 from loco_gym.agents import Agent, QLearning
+from loco_gym.envs import TabularEnv
 from loco_gym.exploration import Explorer
 from loco_gym.spaces import indexers
 from loco_gym.streams import Role, new_stream
 from loco_gym.training import inspection
-from loco_gym.training.adapters import IndexedAgent
-from loco_gym.training.loop import BETWEEN_EPISODES
+from loco_gym.training.adapters import TemporaryExplore
 from loco_gym.training.result import Result
 from loco_gym.training.runner import UNLIMITED, Progress, Runner
 from loco_gym.wrappers import Explore, find_wrapper
+
+_PAUSED = "_loco_gym_paused_episode"
 
 
 def train(
@@ -48,32 +53,32 @@ def train(
     episodes = UNLIMITED if episodes is None else checks.integer("episodes", episodes, 1)
     steps = UNLIMITED if steps is None else checks.integer("steps", steps, 1)
     seed = checks.seed(seed)
+    if progress is not None and not callable(progress):
+        raise TypeError(f"progress must be a function of (steps, episodes), got {progress!r}")
     inspection.check_agent(env, agent)
     if steps == UNLIMITED:
         inspection.check_episodes_end(env)
 
     explored, wrapper = _with_explorer(env, agent, explorer)
     inspection.check_outer_layers(explored, wrapper, agent)
-    is_plain = inspection.is_plain_q_learning(agent)
-    learner = cast(QLearning, agent).core if is_plain else IndexedAgent(agent, env)
-    runner = Runner(explored, wrapper, learner, compiled)
+    if not wrapper.explorer.training:
+        warnings.warn("training in evaluation mode never explores: call env.train()", stacklevel=2)
+    runner = Runner(explored, wrapper, agent, compiled)
 
-    paused = None
-    if isinstance(agent, QLearning):
-        paused, agent.paused = agent.paused, None
+    # Kept on the agent, so that it is pickled with it and no other agent picks the episode up.
+    notes = getattr(agent, "__dict__", {})
+    position, episode = notes.pop(_PAUSED, (None, None))
     if seed is not None:
         wrapper.explorer.reset(seed)
         if callable(reseed := getattr(agent, "seed", None)):
             reseed(seed)
-    if seed is None and paused is not None and paused[0] == inspection.position(env):
-        runner.resume(paused[1])
+    if seed is None and position is not None and position == inspection.position(env):
+        runner.resume(episode)
     else:
         runner.begin(seed)
-
     result = runner.run(learning=True, steps=steps, episodes=episodes, progress=progress)
-    is_unfinished = runner.episode.state != BETWEEN_EPISODES
-    if isinstance(agent, QLearning) and is_unfinished and (position := inspection.position(env)):
-        agent.paused = position, runner.episode
+    if result.unfinished:
+        notes[_PAUSED] = inspection.position(env), runner.episode
     return result
 
 
@@ -100,15 +105,28 @@ def evaluate(
     if max_steps is None:
         max_steps = UNLIMITED if stack.time_limits(env) else max(1000, 4 * indexers(env)[0].size)
     max_steps = checks.integer("max_steps", max_steps, 1)
+    seed = checks.seed(seed)
 
-    actor: Agent = IndexedAgent(agent, env)
-    if inspection.is_plain_q_learning(agent):  # on its own stream, so that training is undisturbed
-        actor = replace(cast(QLearning, agent).core, stream=new_stream(Role.EVALUATION, seed))
     explored, wrapper = _with_explorer(env, None, None)
-    runner = Runner(explored, wrapper, actor, may_compile=True)
-    with wrapper.evaluation():
-        runner.begin(checks.seed(seed))
+    runner = Runner(explored, wrapper, agent, may_compile=True)
+    with wrapper.evaluation(), _separate_randomness(env.unwrapped, agent, seed):
+        runner.begin(seed)
         return runner.run(learning=False, episodes=episodes, time_limit=max_steps)
+
+
+@contextmanager
+def _separate_randomness(base: stack.Env, agent: Agent, seed: int | None) -> Iterator[None]:
+    """Lend an evaluation its own random numbers, so as not to spend or rewind training's."""
+    with ExitStack() as undo:
+        for name in ("_np_random", "_np_random_seed"):
+            undo.callback(setattr, base, name, getattr(base, name))
+        base.np_random = np.random.default_rng()
+        if isinstance(base, TabularEnv):
+            undo.enter_context(base.stream_preserved())
+        if isinstance(agent, QLearning):
+            undo.callback(np.copyto, agent.core.stream, agent.core.stream.copy())
+            agent.core.stream[:] = new_stream(Role.EVALUATION, seed)
+        yield
 
 
 def _with_explorer(
@@ -120,5 +138,5 @@ def _with_explorer(
         return env, wrapper
     if explorer is None:
         explorer = getattr(agent, "default_explorer", None) or Explorer(0.0)
-    wrapper = Explore.for_one_call(env, explorer)
+    wrapper = TemporaryExplore(env, explorer)
     return wrapper, wrapper

@@ -9,6 +9,7 @@ import gymnasium as gym
 
 from loco_gym import stack
 from loco_gym.exploration import Explorer, default_explorer
+from loco_gym.jit import bind
 from loco_gym.spaces import indexers
 
 
@@ -30,9 +31,6 @@ class Explore(gym.Wrapper[int, int, int, int], gym.utils.RecordConstructorArgs):
         env: An environment whose observation and action spaces are `Discrete`.
         explorer: The explorer. By default, `default_explorer()`.
         seed: Seeds the explorer. Without it, the first seeded `reset` does.
-
-    Attributes:
-        state: The index of the latest observation, or None before the first `reset`.
     """
 
     def __init__(
@@ -55,48 +53,50 @@ class Explore(gym.Wrapper[int, int, int, int], gym.utils.RecordConstructorArgs):
         self._explorer = (explorer or default_explorer()).attach(env)
         if seed is not None:
             self._explorer.seed(seed)
-        self.state: int | None = None
+        self._bound = bind(self._explorer.core)
+        self._state: int | None = None
         self._autoresets = any(
             isinstance(each, gym.wrappers.Autoreset) for each in stack.layers(env)
         )
         self._will_autoreset = False
-
-    @classmethod
-    def for_one_call(cls, env: stack.Env, explorer: Explorer) -> Self:
-        """Wrap without copying the explorer, with all its memory, into an unread spec."""
-        wrapper = cls.__new__(cls)
-        gym.utils.RecordConstructorArgs.__init__(wrapper)  # only the first record counts
-        cls.__init__(wrapper, env, explorer)
-        return wrapper
 
     @property
     def explorer(self) -> Explorer:
         """The explorer."""
         return self._explorer
 
+    @property
+    def observation(self) -> int | None:
+        """The latest observation, or None before the first `reset`."""
+        return None if self._state is None else self._state + self._states.start
+
+    def catch_up(self, observation: int) -> None:
+        """Take note of the latest observation, after steps that did not pass through here."""
+        self._state = self._states.index(observation)
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
         """Begin an episode. The explorer's memory and schedule carry on."""
         observation, info = self.env.reset(seed=seed, options=options)
-        self.state, self._will_autoreset = self._states.index(observation), False
+        self._state, self._will_autoreset = self._states.index(observation), False
         self._explorer.offer_seed(seed)
         self._explorer.core.start_episode()
         return observation, info
 
     def step(self, action: int) -> tuple[int, SupportsFloat, bool, bool, dict[str, Any]]:
         """Execute the agent's action, or the explorer's in its place."""
-        state, explorer, actions = self.state, self._explorer.bound, self._actions
+        state, explorer, actions = self._state, self._bound, self._actions
         if state is None:
             raise gym.error.ResetNeeded("call env.reset() first")
         choice, explored, epsilon = explorer.choose(state, actions.index(action), actions.size)
         executed = choice + actions.start
         observation, reward, terminated, truncated, info = self.env.step(executed)
-        self.state = self._states.index(observation)
+        self._state = self._states.index(observation)
         if self._will_autoreset:  # that step was a reset, and no transition
             explorer.start_episode()
         else:
-            explorer.observe(state, choice, float(reward), self.state, terminated)
+            explorer.observe(state, choice, float(reward), self._state, terminated)
         self._will_autoreset = self._autoresets and (terminated or truncated)
         info = {**info, "executed_action": executed, "explored": explored, "epsilon": epsilon}
         return observation, reward, terminated, truncated, info

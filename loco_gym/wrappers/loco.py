@@ -18,7 +18,22 @@ from loco_gym.stack import Env
 from loco_gym.wrappers.explore import Explore
 
 
-class EpsilonLOCO(Explore):
+def _fixed(name: str) -> property:
+    """A constructor argument that can be read back. Assigning to it would have no effect."""
+
+    def refuse(wrapper: Explore, value: object) -> None:
+        raise AttributeError(
+            f"{name} is fixed when the wrapper is made; to anneal, pass epsilon=rates.Decay(...)"
+        )
+
+    return property(lambda wrapper: wrapper._saved_kwargs[name], refuse)
+
+
+class _LOCO(Explore):
+    tau, epsilon, eta = _fixed("tau"), _fixed("epsilon"), _fixed("eta")
+
+
+class EpsilonLOCO(_LOCO):
     """ε-LOCO (Algorithm 2): acts at random with chance (1 − η)·ε + η·O(s), for an oracle O.
 
     See `Explore` for `info`, seeding and evaluation mode.
@@ -54,7 +69,9 @@ class EpsilonLOCO(Explore):
             epsilon=epsilon,
             eta=eta,
             cover=cover,
-            oracle=None if oracle is None else rate.values.tolist(),  # a spec must suit JSON
+            oracle=None
+            if oracle is None
+            else rate.values.tolist(),  # so that specs compare with ==
             seed=seed,
         )
         super().__init__(env, Explorer(rate), seed=seed)
@@ -65,7 +82,7 @@ class EpsilonLOCO(Explore):
         return cast(rates.Oracle, self.explorer.rate).values
 
 
-class MemoryLOCO(Explore):
+class MemoryLOCO(_LOCO):
     """m-LOCO (Algorithm 6): acts at random with chance (1 − η)·ε + η·κ, and needs no model.
 
     κ is estimated from the last τ transitions. See `Explore` for `info`, seeding and evaluation.

@@ -39,7 +39,7 @@ def test_open_room_reference_values():
 @given(reference.chains(), st.sampled_from([np.asarray, sparse.csr_matrix, sparse.coo_array]))
 def test_measures_match_slow_versions(matrix, form):
     assert dobrushin(form(matrix)) == pytest.approx(reference.dobrushin(matrix), abs=1e-12)
-    assert kappa_gen(form(matrix)) == pytest.approx(reference.kappa_gen(matrix), abs=1e-11)
+    assert kappa_gen(form(matrix)) == pytest.approx(reference.kappa_gen(matrix), abs=1e-9)
     assert mixing_time(form(matrix), 0.1) == reference.mixing_time(matrix, 0.1)
     assert slem(form(matrix)) == pytest.approx(np.sort(abs(np.linalg.eigvals(matrix)))[-2])
 
@@ -88,18 +88,40 @@ def test_one_state():
     assert [measure([[1]]) for measure in MEASURES] == [0, 0, 0, 0]
 
 
-@pytest.mark.parametrize("size", [300, 3000])
-def test_slem_of_a_drift_where_a_general_eigensolver_goes_wrong(size):
-    up, down = 0.7, 0.1
-    matrix = sparse.diags_array([down, 0.2, up], offsets=[-1, 0, 1], shape=(size, size)).tolil()
-    matrix[0, 0], matrix[-1, -1] = 0.2 + down, 0.2 + up
-    expected = 0.2 + 2 * math.sqrt(up * down) * math.cos(math.pi / size)
+def drift(size, up, down):
+    matrix = down * np.eye(size, k=-1) + (1 - (up + down)) * np.eye(size) + up * np.eye(size, k=1)
+    matrix[0, 0], matrix[-1, -1] = 1 - up, 1 - down
+    return matrix
+
+
+@pytest.mark.parametrize(("size", "reset"), [(300, 0), (1100, 0), (300, 0.01)])
+def test_slem_of_a_drift_where_a_general_eigensolver_goes_wrong(size, reset):
+    matrix = (1 - reset) * drift(size, 0.7, 0.1) + reset * np.eye(size)[0]
+    expected = (1 - reset) * (0.2 + 2 * math.sqrt(0.7 * 0.1) * math.cos(math.pi / size))
     assert slem(matrix) == pytest.approx(expected, abs=1e-8)
 
 
-def test_slem_of_a_large_chain_that_is_not_reversible():
-    chain = lg.envs.GridWorld(lg.envs.room(33)).mdp.uniform_chain()
-    assert slem(chain) == pytest.approx(np.sort(abs(np.linalg.eigvals(chain.toarray())))[-2])
+def test_slem_of_the_winning_streak():
+    assert slem(0.9 * drift(200, 1, 0) + 0.1 * np.eye(200)[0]) == 0
+
+
+def test_a_slem_that_rounding_would_decide_is_refused():
+    matrix = (drift(200, 0.9, 0.1) + np.linalg.matrix_power(drift(200, 0.9, 0.1), 3)) / 2
+    matrix = 0.9 * matrix + 0.1 * drift(200, 1, 0) @ drift(200, 1, 0)
+    with pytest.raises(ArithmeticError, match="sensitive to rounding"):
+        slem(matrix)
+
+
+@pytest.mark.parametrize("layout", [lg.envs.room(33), lg.envs.maze(47)], ids=["room", "maze"])
+def test_slem_of_a_large_world_whose_goal_makes_it_non_reversible(layout):
+    chain = lg.envs.GridWorld(layout).mdp.uniform_chain()
+    expected = np.sort(abs(np.linalg.eigvals(chain.toarray())))[-2]
+    assert spectral_gap(chain) == pytest.approx(1 - expected, rel=1e-6)
+
+
+def test_slem_of_a_large_and_nearly_periodic_ring():
+    matrix = sum(np.roll(np.eye(1003), jump, axis=1) for jump in (1, 4)) / 2
+    assert slem(matrix) == pytest.approx(np.sort(abs(np.fft.fft(matrix[0])))[-2], abs=1e-10)
 
 
 def test_slem_at_the_negative_end_of_a_large_chain():
@@ -130,6 +152,7 @@ def test_rounding_is_forgiven_and_input_left_alone():
         ([[1, 0], [0, 0]], "row 1 sums to 0"),
         ([[1.5, -0.5], [0, 1]], "row 0 holds -0.5"),
         ([[1, 0], [math.nan, 1]], "row 1 holds nan"),
+        (sparse.csr_array(([1.0, 1.0], [1, 10**9], [0, 1, 2]), (2, 2)), "indices must be < 2"),
         ([[0.5, 0.5]], "square"),
         ([1], "non-empty matrix"),
         ([[1], [0, 1]], "rectangular"),

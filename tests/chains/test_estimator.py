@@ -45,8 +45,9 @@ def test_converges_to_the_exact_coefficient():
     assert empirical_chain(walk).matrix.toarray() == pytest.approx(matrix, abs=0.02)
 
 
-def test_many_states_need_no_dense_table():
-    assert estimate_kappa_gen(np.arange(200_000)) == pytest.approx(0.5)
+@pytest.mark.parametrize("length", [200_000, 200_001])
+def test_many_states_need_no_dense_table(length):
+    assert estimate_kappa_gen(np.arange(length)) == pytest.approx(0.5)
 
 
 def test_empirical_chain():

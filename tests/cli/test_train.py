@@ -1,5 +1,7 @@
+import sys
 from pathlib import Path
 
+import gymnasium as gym
 import pandas as pd
 import pytest
 from matplotlib.image import imread
@@ -22,19 +24,19 @@ def run(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("world", "options", "greedy"),
     [
-        ("LOCO/FourRooms-v0", "", "returns 1 in 20 steps"),
+        ("LOCO/FourRooms-v0", "", "Greedy length  20\n"),
         (
             "LOCO/FourRooms-v0",
             "--explorer epsilon-loco --cover monte_carlo --episodes 900",
-            "returns 1 ",
+            "Greedy return  1 ",
         ),
         (
             "CliffWalking-v1",
             "--explorer memory-loco --tau 5 --replay 2 --episodes 300",
-            "returns -13 ",
+            "Greedy return  -13 ",
         ),
-        ("Taxi-v4", "--explorer decay --decay-steps 99 --steps 60000", "terminal state in 100%"),
-        ("S..", "--episodes 3 --slip 0.1", "in 200 steps"),
+        ("Taxi-v4", "--explorer decay --decay-steps 99 --steps 6e4", "60,000 (step by step)"),
+        ("S..", "--episodes 3 --slip 0.1", "Greedy length  200\n"),
     ],
 )
 def test_trains_and_writes_its_report(run, world, options, greedy):
@@ -57,12 +59,19 @@ def test_a_map_file_with_an_awkward_name(run):
     assert pd.read_csv("[bold]/out/policy.csv").action[3] == 1
 
 
+def test_an_id_from_a_module_in_the_working_folder(run, monkeypatch):
+    monkeypatch.setattr("sys.path", [*sys.path])
+    monkeypatch.setattr(gym.envs.registration, "registry", dict(gym.registry))
+    Path("my_worlds.py").write_text("import loco_gym\nloco_gym.register_gridworld('My-v0', 'S.G')")
+    assert "Greedy length  2\n" in run("my_worlds:My-v0", "--episodes", "20")[1]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ("bad.txt", "bad.txt: line 2, column 1: unknown letter 'x'"),
         ("missing.txt", "'missing.txt' names no map file and no environment"),
-        ("LOCO/Mase-v0", "Did you mean: `Maze`"),
+        ("maze-v0", "Did you mean LOCO/Maze-v0?"),
         ("CartPole-v1", "must be Discrete"),
         ("Taxi-v4 --slip 0.1", "--slip is for gridworlds"),
         ("LOCO/Maze-v0 --epsilon nan", "epsilon must be a finite number"),

@@ -4,6 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import reference
+from scipy import sparse
 
 import loco_gym as lg
 from loco_gym.complexity import monte_carlo_cover, static_cover
@@ -106,3 +107,10 @@ def test_seeds_and_scaling():
 def test_bad_arguments(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         lg.local_complexity(gym.make("LOCO/Maze-v0"), **options)
+
+
+def test_many_starts_and_many_ends_need_no_dense_table():
+    size = 100_000
+    ring = sparse.eye_array(size, k=1) + sparse.eye_array(size, k=1 - size)
+    mdp = lg.TabularMDP.from_arrays(ring, np.zeros((size, 1)), terminal=np.arange(size) % 2 == 0)
+    assert np.median(lg.local_complexity(mdp, 3, "monte_carlo", walks=1)) == pytest.approx(0.5)

@@ -94,5 +94,5 @@ def test_misuse_is_explained():
         lg.Explorer().choose(0, 0)
     with pytest.raises(TypeError, match="rate must be an object"):
         lg.Explorer(lg.rates.Memory)
-    with pytest.raises(AttributeError, match=r"Memory\.eta is fixed"):
+    with pytest.raises(AttributeError, match=r"Memory\.eta cannot be set"):
         lg.rates.Memory().eta = 0.5

@@ -120,3 +120,8 @@ def test_a_state_that_only_sometimes_terminates_is_refused():
     env.unwrapped.P[0][0] = [(1.0, 1, 0, True)]
     with pytest.raises(ValueError, match="state 1 is entered both with and without"):
         lg.TabularMDP.from_env(env)
+
+
+def test_the_constructor_refuses_what_would_crash_compiled_code():
+    with pytest.raises(ValueError, match="from_arrays"):
+        lg.TabularMDP(sparse.csr_array((8, 2)), np.zeros(0), np.array([1.0, 0]), np.zeros(2, bool))

@@ -34,4 +34,4 @@ def test_long_learning_curves_show_means_of_blocks():
     axes = Figure().subplots()
     lg.plots.learning_curve(axes, np.arange(1, 251))
     assert np.array_equal(*axes.lines[0].get_data())
-    assert len(axes.lines[0].get_xdata()) == 84
+    assert len(axes.lines[0].get_xdata()) == 83

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -28,6 +31,7 @@ def test_the_result_worked_out_on_paper():
     assert result.returns.tolist() == [1, 1, 0]
     assert result.lengths.tolist() == [2, 2, 1]
     assert result.terminated.tolist() == [True, True, False]
+    assert result.unfinished
     assert result.visits.tolist() == [3, 3, 2, 0, 0]
     assert (result.coverage, result.steps, result.mean_epsilon) == (3 / 4, 5, 0)
 
@@ -84,29 +88,98 @@ def test_an_episode_that_was_disturbed_is_not_continued(name):
     assert lg.train(env, agent, steps=5).lengths.tolist() == [5]
 
 
-def test_an_interrupted_run_keeps_what_it_learned():
-    def interrupt(steps, episodes):
-        raise KeyboardInterrupt
+def test_ctrl_c_in_compiled_code_stops_the_run_and_keeps_what_it_learned():
+    program = """
+import signal, gymnasium as gym, loco_gym as lg
+env = gym.make("LOCO/Maze-v0")
+agent = lg.QLearning(env)
+lg.train(env, lg.QLearning(env), steps=1)
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+for _ in range(5):
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.1)
+        lg.train(env, agent, steps=10**15)
+    except KeyboardInterrupt:
+        pass
+print(agent.q.any(), lg.train(env, agent, episodes=1).lengths[0] <= 200)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "True True\n"
 
-    env = gym.make("LOCO/Maze-v0")
-    agent = lg.QLearning(env)
-    with pytest.raises(KeyboardInterrupt):
-        lg.train(env, agent, steps=10**15, progress=interrupt)
-    assert agent.q.any()
-    assert lg.train(env, agent, episodes=1).lengths[0] <= 200
+
+def test_training_in_evaluation_mode_warns():
+    env = lg.MemoryLOCO(grid("S.G")).eval()
+    with pytest.warns(UserWarning, match="never explores"):
+        assert lg.train(env, lg.QLearning(env), steps=9).mean_epsilon == 0
 
 
-def test_evaluation_changes_nothing_that_training_uses():
-    tables = []
+@pytest.mark.parametrize("seed", [None, 1])
+@pytest.mark.parametrize(
+    "make", [lambda: grid("S..\n..G", slip=0.3), lambda: gym.make("FrozenLake-v1")]
+)
+def test_evaluation_changes_nothing_that_training_uses(make, seed):
+    runs = []
     for evaluates in (False, True):
-        env = lg.MemoryLOCO(gym.make("LOCO/FourRooms-v0"))
+        env = lg.MemoryLOCO(make())
         agent = lg.QLearning(env)
         lg.train(env, agent, episodes=5, seed=0)
         if evaluates:
-            assert lg.evaluate(env, agent).mean_epsilon == 0
-        lg.train(env, agent, episodes=5)
-        tables.append(agent.q)
-    assert np.array_equal(*tables)
+            assert lg.evaluate(env, agent, seed=seed).mean_epsilon == 0
+        runs.append((lg.train(env, agent, episodes=50).lengths.tolist(), agent.q.tolist()))
+    assert runs[0] == runs[1]
+
+
+def test_a_seed_makes_evaluation_repeatable():
+    class Subclass(lg.QLearning):
+        pass
+
+    env = gym.make("LOCO/Maze-v0", slip=0.3)
+    agents = [lg.QLearning(env), Subclass(env)]
+    first, second = (lg.evaluate(env, agent, seed=0).returns.tolist() for agent in agents)
+    assert first == second != lg.evaluate(env, agents[0], seed=1).returns.tolist()
+
+
+def test_a_users_agent_continues_its_own_episode_only():
+    env, agent = grid("S......G"), Recorder(1)
+    lg.train(env, agent, steps=5)
+    assert lg.train(env, agent, steps=5).lengths.tolist() == [7, 3]
+    assert lg.train(env, Recorder(1), steps=2).lengths.tolist() == [2]
+
+
+@pytest.mark.parametrize("make", [lambda: gym.make("LOCO/Maze-v0"), reference.Corridor])
+def test_progress_may_not_evaluate_on_the_training_environment(make):
+    env = make()
+    agent = lg.QLearning(env)
+    with pytest.raises(ValueError, match="give it a second one"):
+        lg.train(env, agent, steps=99, progress=lambda *_: lg.evaluate(env, agent))
+    assert (
+        lg.train(env, agent, steps=99, progress=lambda *_: lg.evaluate(make(), agent)).steps == 99
+    )
+
+
+def test_progress_may_not_reset_the_training_environment():
+    env = gym.make("Taxi-v4")
+    with pytest.raises(ValueError, match="give it a second one"):
+        lg.train(env, Recorder(0), steps=99, progress=lambda *_: env.reset())
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_progress_may_change_the_agent(compiled):
+    def freeze(steps, episodes):
+        if agent.alpha:
+            agent.alpha, agent.q = 0, np.ones((97, 4))
+
+    env = gym.make("LOCO/Maze-v0")
+    agent = lg.QLearning(env)
+    result = lg.train(env, agent, steps=50_000, seed=0, progress=freeze, compiled=compiled)
+    assert (agent.q == 1).all()
+    assert result.returns[-10:].mean() < -50  # it walks at random, into walls
+
+
+def test_a_space_that_understates_the_states_never_reaches_compiled_code():
+    env = grid(lg.envs.room(30))
+    env.observation_space = gym.spaces.Discrete(4)
+    with pytest.raises(ValueError, match="outside the observation space"):
+        lg.train(env, lg.QLearning(env), steps=1000, seed=0)
 
 
 def test_evaluating_a_policy_that_loops_ends():
@@ -118,8 +191,9 @@ def test_evaluating_a_policy_that_loops_ends():
 def test_episodes_are_refused_where_they_cannot_end():
     env = grid("S..")
     agent = lg.QLearning(env)
-    with pytest.raises(ValueError, match="can never end"):
-        lg.train(env, agent, episodes=1)
+    for stack in (env, gym.wrappers.TransformObservation(env, lambda state: 2 - state, None)):
+        with pytest.raises(ValueError, match="can never end"):
+            lg.train(stack, agent, episodes=1)
     assert lg.train(env, agent, steps=10).lengths.tolist() == [10]
 
 
@@ -144,6 +218,7 @@ def test_a_wrapper_that_remaps_actions_must_be_inside_the_explorer():
         ({"steps": 0}, "steps must be at least 1"),
         ({"episodes": np.nan}, "episodes"),
         ({"seed": -1}, "seed"),
+        ({"progress": True}, "progress must be a function"),
         ({"explorer": 0.1}, "explorer must be an Explorer"),
         ({"explorer": lg.Explorer(lg.rates.Oracle([0.5]))}, "oracle has length 1"),
         ({"explorer": lg.Explorer(), "env": lg.MemoryLOCO(grid("S.G"))}, "already explores"),

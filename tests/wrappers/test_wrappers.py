@@ -152,3 +152,10 @@ def test_unsuitable_environments(wrapper):
         wrapper(gym.wrappers.TimeLimit(lg.MemoryLOCO(maze()), 5))
     with pytest.raises(ValueError, match=r"Corridor has no model.*oracle="):
         lg.EpsilonLOCO(reference.Corridor())
+
+
+def test_parameters_can_be_read_but_not_silently_reassigned(wrapper):
+    env = wrapper(maze())
+    assert (env.tau, env.epsilon, env.eta) == (10, 0.5, 0.5)
+    with pytest.raises(AttributeError, match="to anneal"):
+        env.epsilon = 0.9
