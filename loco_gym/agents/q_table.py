@@ -29,8 +29,12 @@ class QTable:
         n_ties = 0
         for action in range(len(values)):
             n_ties += values[action] == best
-        # Count the actions that come before the drawn tie, without a branch to mispredict.
-        to_pass, chosen = int(uniform(self.stream) * n_ties) if n_ties > 1 else 0, 0
+        if n_ties == 1:  # a settled policy repeats itself, so here the CPU can guess ahead
+            for action in range(len(values)):
+                if values[action] == best:
+                    return action
+        # A drawn tie cannot be guessed, so count the actions before it without branching.
+        to_pass, chosen = int(uniform(self.stream) * n_ties), 0
         for action in range(len(values) - 1):
             to_pass -= values[action] == best
             chosen += to_pass >= 0

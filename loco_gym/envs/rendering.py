@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from loco_gym.envs.layout import GOAL, START, WALL, Layout
 
 PALETTE = np.full((256, 3), (243, 243, 238), np.uint8)  # the colour of each letter
-PALETTE[[ord(WALL), ord(START), ord(GOAL)]] = (120, 120, 120), (150, 196, 240), (70, 180, 110)
-PALETTE[ord("H")] = (190, 190, 200)  # the holes and cliffs of toy-text tasks, in plots
+PALETTE[[ord(WALL), ord(START), ord(GOAL)]] = (178, 178, 178), (150, 196, 240), (70, 180, 110)
+PALETTE[ord("H")] = (110, 120, 160)  # the holes and cliffs of toy-text tasks, in plots
 _AGENT_COLOUR = (222, 70, 60)
 
 
