@@ -148,14 +148,14 @@ lg.train(env, lg.QLearning(env), steps=10_000_000, seed=0)
 
 def whole_programs():
     """Each runs in a new process, and the first also fills the compile cache."""
-    print("\n| Program | Seconds | Peak MB | Target |\n|---|--:|--:|---|")
+    print("\n| Program | Measured | Target |\n|---|--:|--:|")
     run_program(FIRST_CALL)
-    seconds, megabytes = run_program(FIRST_CALL)
-    print(f"| start Python, first `train` | {seconds:.2f} | {megabytes:.0f} | 2 s |")
+    seconds, _ = run_program(FIRST_CALL)
+    print(f"| Start Python and `train` once, with a warm cache | {seconds:.2f} s | 2 s |")
     yield seconds <= 2
     seconds, megabytes = run_program(MILLION_CELLS)
     name = "1,000×1,000 room with slip: build, oracle, 10⁷ steps"
-    print(f"| {name} | {seconds:.1f} | {megabytes:.0f} | 1,000 MB |")
+    print(f"| {name} | {megabytes:.0f} MB, in {seconds:.0f} s | 1,000 MB |")
     yield megabytes <= 1000
 
 
