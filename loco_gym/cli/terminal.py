@@ -16,6 +16,7 @@ def console() -> Console:
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     """Show a bar on standard error, if that is a terminal, and yield `update(done, total)`."""
     errors = Console(stderr=True)
-    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar:
+    errors.quiet = not errors.is_terminal
+    with Progress(console=errors, transient=True, disable=errors.quiet) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
