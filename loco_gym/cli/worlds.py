@@ -11,7 +11,8 @@ import gymnasium as gym
 
 from loco_gym import checks
 from loco_gym.envs import GridWorld, make_gridworld
-from loco_gym.stack import Env
+from loco_gym.envs.registration import time_limit
+from loco_gym.stack import Env, time_limits
 
 _MAP_TEXT = re.compile(r"[#.SGsg ]+|.*\n.*", re.DOTALL)
 
@@ -35,14 +36,13 @@ def make_env(id_or_map: str, slip: float | None, max_episode_steps: int | None) 
     except gym.error.Error as error:
         raise ValueError(_unknown(id_or_map)) from error
     world = env.unwrapped
-    if type(world) is GridWorld:  # remade, to get the slip and a time limit
-        limit = env.spec.max_episode_steps if env.spec else None
-        return make_gridworld(
-            world.layout, max_episode_steps=limit, **{"slip": world.slip, **options}
-        )
-    if options:
-        raise ValueError(f"--slip is for gridworlds, and {id_or_map} is not one")
-    return env
+    if not isinstance(world, GridWorld):
+        if options:
+            raise ValueError(f"--slip is for gridworlds, and {id_or_map} is not one")
+        return env
+    if options:  # only now known to be an option that this ID takes
+        env = gym.make(id_or_map, max_episode_steps, slip=slip)
+    return env if time_limits(env) else gym.wrappers.TimeLimit(env, time_limit(world.layout))
 
 
 def _unknown(name: str) -> str:

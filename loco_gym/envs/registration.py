@@ -33,7 +33,7 @@ def register_gridworld(
     """
     parsed = load_layout(layout)
     options = {"layout": str(parsed), "slip": checks.probability("slip", slip)}
-    _register(id, _time_limit(parsed, max_episode_steps), options)
+    _register(id, time_limit(parsed, max_episode_steps), options)
 
 
 def make_gridworld(
@@ -41,21 +41,22 @@ def make_gridworld(
 ) -> Env:
     """Make a gridworld without registering it, under the time limit of `register_gridworld`."""
     parsed = load_layout(layout)
-    limit = _time_limit(parsed, max_episode_steps)
+    limit = time_limit(parsed, max_episode_steps)
     return gym.make("LOCO/GridWorld-v0", limit, layout=str(parsed), **options)
 
 
-def _time_limit(layout: Layout, chosen: int | None) -> int:
+def time_limit(layout: Layout, chosen: int | None = None) -> int:
+    """Return the `chosen` time limit, or by default max(200, 4 × cells)."""
     if chosen is None:
         return max(_PAPER_TIME_LIMIT, 4 * layout.n_cells)
     return checks.integer("max_episode_steps", chosen, 1)
 
 
-def _register(id: str, time_limit: int | None, options: dict[str, Any]) -> None:
+def _register(id: str, limit: int | None, options: dict[str, Any]) -> None:
     gym.register(
         id,
         entry_point="loco_gym.envs:GridWorld",
-        max_episode_steps=time_limit,
+        max_episode_steps=limit,
         kwargs=options,
         # GridWorld makes both checks itself, and each wrapper would add a third to a step's time.
         order_enforce=False,

@@ -7,6 +7,7 @@ import pytest
 from matplotlib.image import imread
 
 from loco_gym.cli import main
+from loco_gym.cli.worlds import make_env
 
 
 @pytest.fixture
@@ -64,6 +65,25 @@ def test_an_id_from_a_module_in_the_working_folder(run, monkeypatch):
     monkeypatch.setattr(gym.envs.registration, "registry", dict(gym.registry))
     Path("my_worlds.py").write_text("import loco_gym\nloco_gym.register_gridworld('My-v0', 'S.G')")
     assert "Greedy length  2\n" in run("my_worlds:My-v0", "--episodes", "20")[1]
+
+
+@pytest.mark.parametrize("options", [[], ["--slip", "0"]])
+def test_wrappers_registered_with_a_gridworld_are_kept(run, monkeypatch, options):
+    monkeypatch.setattr(gym.envs.registration, "registry", dict(gym.registry))
+    halve = gym.wrappers.ClipReward.wrapper_spec(min_reward=-0.5, max_reward=0.5)
+    gym.register(
+        "Clipped-v0",
+        "loco_gym.envs:GridWorld",
+        additional_wrappers=(halve,),
+        kwargs={"layout": "S.G"},
+    )
+    assert "Greedy return  0.5 " in run("Clipped-v0", "--episodes", "20", *options)[1]
+
+
+def test_slip_and_the_default_time_limit_reach_an_id():
+    env = make_env("LOCO/GridWorld-v0", 0.25, None)
+    assert (env.unwrapped.slip, env.spec.max_episode_steps) == (0.25, 200)
+    assert make_env("LOCO/Maze-v0", 0.25, 7).spec.max_episode_steps == 7
 
 
 @pytest.mark.parametrize(
