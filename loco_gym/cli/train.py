@@ -111,7 +111,8 @@ def train(
 
 def _wrap(env: Env, explorer: ExplorerName, options: dict[str, Any]) -> lg.Explore:
     given = {name: value for name, value in options.items() if value is not None}
-    for name in sorted(given.keys() - _SETTINGS[explorer]):
+    if unused := given.keys() - _SETTINGS[explorer]:
+        name = min(unused)
         takers = " or ".join(each for each, names in _SETTINGS.items() if name in names)
         raise ValueError(f"--{name.replace('_', '-')} needs --explorer {takers}")
     if explorer is ExplorerName.EPSILON_LOCO:

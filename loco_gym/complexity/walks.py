@@ -59,9 +59,8 @@ class Walker:
         self.offsets, self.successors = chain.indptr, chain.indices
         self.cumulative = cumulate(chain.indptr, chain.data)
         class_of, closed = closed_classes(chain)
-        self.trap_size = (np.bincount(class_of[:-1], minlength=len(closed)) * (closed & static))[
-            class_of
-        ]
+        sizes = np.bincount(class_of[:-1], minlength=len(closed))  # without the restart state
+        self.trap_size = np.where(closed & static, sizes, 0)[class_of]
         self.label_of = np.full(mdp.n_states, _UNSEEN, np.int32)
         self.visited = np.zeros(self.max_states + 1, np.int64)
 

@@ -34,7 +34,9 @@ def write_training_report(
 
     figure = new_figure(f"Learning curve: {title}", 7, 4)
     finished = np.arange(len(result.returns)) < len(result.returns) - result.unfinished
-    plots.learning_curve(figure.subplots(), result.returns[finished | ~finished.any()])
+    plots.learning_curve(
+        figure.subplots(), result.returns[finished] if finished.any() else result.returns
+    )
     episodes = {
         "episode": np.arange(1, len(result.returns) + 1),
         "return": result.returns,

@@ -47,8 +47,11 @@ def compilable(cls: type[T]) -> type[T]:
 
     def set_once(self: T, name: str, value: object) -> None:
         # Compiled code keeps the old value, so a silent assignment would seem to do nothing.
-        is_allowed = name in fields or type(self) is not cls  # a subclass may add what it likes
-        if not is_allowed or (name in fields and vars(self).get(name, value) is not value):
+        if name in fields:
+            is_allowed = vars(self).get(name, value) is value
+        else:
+            is_allowed = type(self) is not cls  # a subclass may add what it likes
+        if not is_allowed:
             raise AttributeError(f"{cls.__name__}.{name} cannot be set: make a new {cls.__name__}")
         object.__setattr__(self, name, value)
 

@@ -69,9 +69,8 @@ class EpsilonLOCO(_LOCO):
             epsilon=epsilon,
             eta=eta,
             cover=cover,
-            oracle=None
-            if oracle is None
-            else rate.values.tolist(),  # so that specs compare with ==
+            # A list, so that specs compare with == and can be written as JSON.
+            oracle=None if oracle is None else rate.values.tolist(),
             seed=seed,
         )
         super().__init__(env, Explorer(rate), seed=seed)
