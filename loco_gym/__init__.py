@@ -7,19 +7,22 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from loco_gym import agents, chains, complexity, envs
+from loco_gym import agents, chains, complexity, envs, states, vector
 from loco_gym.agents import Agent, QLearning
+from loco_gym.checkpoints import Checkpoint, CheckpointError, load, save
 from loco_gym.complexity import local_complexity
 from loco_gym.envs import MapError, register_gridworld
 from loco_gym.exploration import Explorer, Move, Rate, ReplayBuffer, Transition, moves, rates
-from loco_gym.mdp import TabularMDP
+from loco_gym.mdp import TabularMDP, estimate_model
 from loco_gym.training import Result, evaluate, train
-from loco_gym.wrappers import EpsilonLOCO, Explore, MemoryLOCO
+from loco_gym.wrappers import EpsilonLOCO, Explore, MemoryLOCO, wrap_agent, wrap_buffer, wrap_policy
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Agent",
+    "Checkpoint",
+    "CheckpointError",
     "EpsilonLOCO",
     "Explore",
     "Explorer",
@@ -36,12 +39,20 @@ __all__ = [
     "chains",
     "complexity",
     "envs",
+    "estimate_model",
     "evaluate",
+    "load",
     "local_complexity",
     "moves",
     "rates",
     "register_gridworld",
+    "save",
+    "states",
     "train",
+    "vector",
+    "wrap_agent",
+    "wrap_buffer",
+    "wrap_policy",
 ]
 
 if TYPE_CHECKING:

@@ -1,13 +1,18 @@
-"""Turn the values of a `Discrete` space into checked indices from 0."""
+"""Check the values of spaces on their way into compiled code, which checks no bounds."""
 
 import operator
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+from loco_gym.arrays import Ints
+from loco_gym.stack import Env, check_env_type
 
 
 class Indexer:
-    """Guards the way into compiled code, which checks no bounds."""
+    """Turns the values of a `Discrete` space into indices from 0."""
 
     def __init__(self, space: gym.Space[Any], name: str) -> None:
         if not isinstance(space, gym.spaces.Discrete):
@@ -25,9 +30,27 @@ class Indexer:
             return index
         raise ValueError(f"{self.name} {value} is outside the {self.name} space {self.space}")
 
+    def indices(self, values: Any) -> Ints:
+        """Return the position of each of `values`, in a new array."""
+        array = np.asarray(values)
+        if array.ndim == 1 and array.dtype.kind in "iu" and len(array) > 8:
+            indices = array.astype(np.int64) - self.start
+            if indices.view(np.uint64).max() < self.size:  # a negative one wraps round
+                return indices
+        return np.array([self.index(value) for value in np.atleast_1d(array).tolist()], np.int64)
 
-def indexers(env: gym.Env[Any, Any]) -> tuple[Indexer, Indexer]:
+
+def indexers(env: Env) -> tuple[Indexer, Indexer]:
     """Return the indexers of an environment's observations and of its actions."""
-    if not isinstance(env, gym.Env):
-        raise TypeError(f"env must be a gymnasium.Env, such as gym.make() returns, got {env!r}")
+    check_env_type(env)
     return Indexer(env.observation_space, "observation"), Indexer(env.action_space, "action")
+
+
+def shaped(name: str, value: Any, shape: tuple[int, ...]) -> NDArray[Any]:
+    """Return `value` as an array of numbers of this shape. It may have come as a batch of one."""
+    array = np.asarray(value)
+    if array.shape != shape and array.shape == (1, *shape):
+        array = array[0]
+    if array.shape != shape or array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must be numbers of shape {shape}, got {value!r:.60}")
+    return array.astype(np.float32) if array.dtype.char == "e" else array  # numba lacks float16

@@ -23,6 +23,7 @@ class Role(IntEnum):
     AGENT = 2
     EVALUATION = 3
     WALKS = 4
+    RANDOM_PLAY = 5
 
 
 def new_stream(role: Role, *seeds: int | None) -> Stream:
@@ -37,10 +38,29 @@ def uniform(stream: Stream) -> float:
     """Draw from [0, 1)."""
     word = stream[0] + np.uint64(0x9E3779B97F4A7C15)
     stream[0] = word
+    return float(np.int64(scramble(word) >> np.uint64(11))) * 2.0**-53
+
+
+@kernel
+def scramble(word: np.uint64) -> np.uint64:
+    """Map a word to one that looks unrelated."""
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    word ^= word >> np.uint64(31)
-    return float(np.int64(word >> np.uint64(11))) * 2.0**-53
+    return word ^ (word >> np.uint64(31))
+
+
+@kernel
+def fill_uniform(stream: Stream, draws: Floats) -> None:
+    """Fill a flat array with draws from [0, 1)."""
+    for index in range(len(draws)):
+        draws[index] = uniform(stream)
+
+
+@kernel
+def seed_consecutively(streams: Stream, seed: np.uint64) -> None:
+    """Start a stream for each of seed, seed + 1, …. A `SeedSequence` each would take far longer."""
+    for index in range(len(streams)):
+        streams[index] = scramble(seed + np.uint64(index))
 
 
 @kernel

@@ -108,3 +108,30 @@ def play(env, steps, action=0, seed=0):
         rows.append((state, reward, next_state, terminated or truncated, info))
         state = env.reset()[0] if terminated or truncated else next_state
     return rows
+
+
+def door_key(seed=0, **options):
+    """One layout of DoorKey-5x5."""
+    from minigrid.wrappers import ReseedWrapper
+
+    return ReseedWrapper(gym.make("MiniGrid-DoorKey-5x5-v0", **options), [seed])
+
+
+def contradictions(env, states, actions, rewards, next_states):
+    """Count the transitions that an environment's own table rules out."""
+    table = env.unwrapped.P
+    rows = zip(*map(np.ravel, (states, actions, rewards, next_states)), strict=True)
+    return sum(
+        (next_state, reward) not in [outcome[1:3] for outcome in table[state][action]]
+        for state, action, reward, next_state in rows
+    )
+
+
+def memory_rates(episodes, tau, epsilon, eta):
+    """m-LOCO's rate before each step of one environment's episodes, from Algorithm 6."""
+    rates = []
+    for number, episode in enumerate(episodes):
+        for step in range(1, len(episode)):
+            recent = last_transitions([*episodes[:number], episode[:step]], tau)
+            rates.append((1 - eta) * epsilon + eta * (estimate(recent) if recent else epsilon))
+    return rates

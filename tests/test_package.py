@@ -66,7 +66,7 @@ def test_train_commands_run(command):
 )
 def test_example_scripts_learn_their_task(script, capsys):
     runpy.run_path(script, run_name="__main__")
-    assert re.search(r"greedy return: (1|-13)\.0\b", capsys.readouterr().out)
+    assert re.search(r"greedy return: (1\.0|-13\.0|0\.9\d+)\n", capsys.readouterr().out)
 
 
 @pytest.mark.usefixtures("sandbox")

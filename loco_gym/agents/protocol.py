@@ -1,21 +1,21 @@
 """What `train` and `evaluate` need of an agent."""
 
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 
 @runtime_checkable
 class Agent(Protocol):
     """Anything that acts and learns."""
 
-    def act(self, observation: int, /) -> int:
+    def act(self, observation: Any, /) -> int:
         """Return the action that the agent thinks best."""
 
     def learn(
         self,
-        observation: int,
+        observation: Any,
         action: int,
         reward: float,
-        next_observation: int,
+        next_observation: Any,
         terminated: bool,
         /,
     ) -> None:

@@ -1,37 +1,41 @@
 """Tabular Q-learning."""
 
 from dataclasses import replace
-from typing import SupportsFloat
+from typing import Any, Self, SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from loco_gym import checks
+from loco_gym import checks, stack
 from loco_gym.agents.q_table import QTable
 from loco_gym.arrays import Floats, Ints
-from loco_gym.exploration import ReplayBuffer, default_explorer
+from loco_gym.exploration import ReplayBuffer, StateDict, default_explorer
 from loco_gym.jit import bind
-from loco_gym.spaces import indexers
-from loco_gym.stack import Env
+from loco_gym.spaces import Indexer
+from loco_gym.states import DiscreteStates, StateFn, states_of
 from loco_gym.streams import Role, new_stream
+from loco_gym.wrappers import Explore
 
 MAX_TABLE_ENTRIES = 1_000_000_000
+MAX_GROWN_STATES = 2**25  # each also takes about 100 bytes in a dict
 
 
 class QLearning:
     """Tabular Q-learning: Q(s, a) += α·(r + γ·maxₐ′ Q(s′, a′) − Q(s, a)).
 
     The agent is greedy, with ties broken at random. Termination ends the bootstrap; truncation
-    does not.
+    does not. Unless observations are `Discrete`, the table grows by a row for each new state.
+    MiniGrid's true state has no clock, so there the agent values success at 1, whenever it comes.
 
     Args:
-        env: Gives the spaces, which must be `Discrete`. Nothing else is read.
+        env: Gives the spaces, of which the actions' must be `Discrete`, and MiniGrid's true state.
         alpha: The learning rate α.
         gamma: The discount γ.
         replay: How many stored transitions to learn from again after each step.
         buffer: Where they come from, such as a `MemoryLOCO`'s `buffer`. The agent stores each step
             there unless a wrapper has. By default it keeps 100,000 in a buffer of its own.
         seed: Seeds tie-breaking and replay.
+        state_fn: Names the state of an observation. By default, that of `env`'s exploring wrapper.
 
     Attributes:
         default_explorer: What `train` explores with if it is given no explorer or wrapper.
@@ -39,16 +43,24 @@ class QLearning:
 
     def __init__(
         self,
-        env: Env,
+        env: stack.Env,
         alpha: float = 0.5,
         gamma: float = 0.99,
         *,
         replay: int = 0,
         buffer: ReplayBuffer | None = None,
         seed: int | None = None,
+        state_fn: StateFn | None = None,
     ) -> None:
-        self.states, self.actions = indexers(env)
-        shape = (self.states.size, self.actions.size)
+        self.state_fn = inherited_state_fn(env) if state_fn is None else state_fn
+        self.states = states_of(env, self.state_fn)
+        self.actions = Indexer(env.action_space, "action")
+        self.grows = not isinstance(self.states, DiscreteStates)
+        self._row_of: dict[int, int] = {}
+        shape = (
+            self.states.size if isinstance(self.states, DiscreteStates) else 4,
+            self.actions.size,
+        )
         checks.integer("states × actions", shape[0] * shape[1], 1, MAX_TABLE_ENTRIES)
         replay = checks.integer("replay", replay, 0, 100_000)
         if buffer is None:
@@ -57,6 +69,10 @@ class QLearning:
             raise TypeError(f"buffer must be a ReplayBuffer, got {buffer!r}")
         elif not replay:
             raise ValueError("buffer would never be read: set replay to 1 or more")
+        elif self.grows:
+            raise ValueError(
+                "buffer needs Discrete observations: leave it out, and the agent keeps its own"
+            )
         self._use(
             QTable(
                 q=np.zeros(shape),
@@ -76,8 +92,8 @@ class QLearning:
 
     @property
     def q(self) -> Floats:
-        """The table, [S, A], indexed from 0 whatever the spaces start at."""
-        return self.core.q
+        """The table, [S, A], indexed from 0 whatever the spaces start at. `keys` names its rows."""
+        return self.core.q[: len(self._row_of)] if self.grows else self.core.q
 
     @q.setter
     def q(self, values: ArrayLike) -> None:
@@ -86,7 +102,12 @@ class QLearning:
             raise ValueError(f"q must have shape {self.q.shape}, got {table.shape}")
         if not np.isfinite(table).all():
             raise ValueError("q must hold finite numbers")
-        self._use(replace(self.core, q=table))
+        self._use(replace(self.core, q=_with_spare_rows(table) if self.grows else table))
+
+    @property
+    def keys(self) -> Ints:
+        """The key of the state in each row of `q`."""
+        return np.fromiter(self._row_of, np.int64) if self.grows else np.arange(len(self.q))
 
     @property
     def alpha(self) -> float:
@@ -111,26 +132,110 @@ class QLearning:
         """The first greedy action for each row of `q`."""
         return np.asarray(self.q.argmax(axis=1) + self.actions.start)
 
-    def act(self, observation: int) -> int:
+    def values(self, observation: Any) -> Floats:
+        """Return each action's value. A state that was never learned from has zeros."""
+        return np.array(self.core.q[self._find_row(self.states.recall(observation))])
+
+    def act(self, observation: Any) -> int:
         """Return a greedy action."""
-        return self._bound.act(self.states.index(observation)) + self.actions.start
+        return self.act_on_key(self.states.recall(observation)) + self.actions.start
 
     def learn(
         self,
-        observation: int,
+        observation: Any,
         action: int,
         reward: SupportsFloat,
-        next_observation: int,
+        next_observation: Any,
         terminated: bool,
     ) -> None:
         """Update from a transition. `action` must be the one that was executed."""
-        state, next_state = self.states.index(observation), self.states.index(next_observation)
-        self._bound.learn(state, self.actions.index(action), float(reward), next_state, terminated)
+        state, next_state = self.states.recall_step(observation, next_observation)
+        reward = self.states.timeless(float(reward))
+        self.learn_on_keys(state, self.actions.index(action), reward, next_state, terminated)
+
+    def act_on_key(self, state: int) -> int:
+        """`act`, for a key and an index. For `train`: nothing is checked."""
+        return self._bound.act(self._find_row(state))
+
+    def learn_on_keys(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        """`learn`, for keys and an index. For `train`: nothing is checked."""
+        if self.grows:
+            state, next_state = self._claim_row(state), self._claim_row(next_state)
+        self._bound.learn(state, action, reward, next_state, terminated)
 
     def seed(self, seed: int | None) -> None:
         """Reseed tie-breaking and replay. The table and the stored transitions stay."""
         self.core.stream[:] = new_stream(Role.AGENT, seed)
         self.core.buffered[:] = self.core.buffer.added
 
+    def state_dict(self) -> StateDict:
+        """Return the agent as plain data, but for its buffer and its default explorer."""
+        return {
+            "alpha": self.alpha,
+            "gamma": self.gamma,
+            "replay": self.core.replay,
+            "spaces": self._spaces(),
+            "q": self.q,
+            "keys": self.keys if self.grows else None,
+            "stream": int(self.core.stream[0]),
+            "buffered": int(self.core.buffered[0]),
+        }
+
+    @classmethod
+    def from_state_dict(
+        cls, state: StateDict, env: stack.Env, buffer: ReplayBuffer, state_fn: StateFn | None
+    ) -> Self:
+        """Rebuild an agent."""
+        agent = cls(env, state["alpha"], state["gamma"], replay=state["replay"], state_fn=state_fn)
+        if state["spaces"] != agent._spaces():
+            raise ValueError(
+                f"the agent was saved with {state['spaces']}, but here it has {agent._spaces()}: "
+                "pass the environment, and any state_fn, that it was trained with"
+            )
+        if agent.grows:
+            agent._row_of = {key: row for row, key in enumerate(state["keys"].tolist())}
+        table = np.zeros(state["q"].shape) if agent.grows else agent.q
+        agent._use(replace(agent.core, buffer=buffer, q=table))
+        if table.shape[1:] != (agent.actions.size,):
+            raise ValueError(f"q must have {agent.actions.size} columns, got shape {table.shape}")
+        agent.q = state["q"]
+        agent.core.stream[0], agent.core.buffered[0] = state["stream"], state["buffered"]
+        return agent
+
+    def _spaces(self) -> str:
+        actions = self.actions
+        return f"the states {self.states} and {actions.size} actions from {actions.start}"
+
+    def _find_row(self, state: int) -> int:
+        """Return a state's row, or for a new state the first spare one, which holds zeros."""
+        return self._row_of.get(state, len(self._row_of)) if self.grows else state
+
+    def _claim_row(self, state: int) -> int:
+        row = self._row_of.get(state)
+        if row is None:
+            row = len(self._row_of)
+            if row + 1 == len(self.core.q):
+                self._use(replace(self.core, q=_with_spare_rows(self.core.q)))
+            self._row_of[state] = row
+        return row
+
     def _use(self, core: QTable) -> None:
         self.core, self._bound = core, bind(core)
+
+
+def inherited_state_fn(env: stack.Env) -> StateFn | None:
+    """Return the `state_fn` of an exploring wrapper that sees the same observations as `env`."""
+    for layer in stack.layers(env):
+        if isinstance(layer, Explore):
+            return layer.state_fn
+        if stack.remaps_spaces(layer):
+            break
+    return None
+
+
+def _with_spare_rows(table: Floats) -> Floats:
+    if len(table) >= MAX_GROWN_STATES or 2 * table.size > MAX_TABLE_ENTRIES:
+        raise ValueError(f"the table is full at {len(table):,} states: use a coarser state_fn")
+    return np.pad(table, ((0, max(4, len(table))), (0, 0)))

@@ -63,6 +63,11 @@ class Estimator:
         self.max_skip = 0 if max_skip is None else checks.integer("max_skip", max_skip, 1)
         self.counts = _Counts(max_transitions, max_states)
 
+    @property
+    def options(self) -> tuple[float | None, int | None]:
+        """The smoothing and the largest skip, as they were given."""
+        return None if self.smoothing < 0 else self.smoothing, self.max_skip or None
+
     def estimate(self, n_transitions: int, n_states: int) -> float:
         """Estimate κ_gen from the first `n_transitions`, which cover `n_states` states."""
         if n_states <= 1:

@@ -1,40 +1,23 @@
 """`loco-gym train`."""
 
-from enum import StrEnum
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import loco_gym as lg
 from loco_gym import checks
+from loco_gym.cli.runs import ExplorerName, Run, Settings
 from loco_gym.cli.terminal import progress_bar
-from loco_gym.cli.worlds import make_env
-from loco_gym.stack import Env
 
 _DEFAULT_STEPS = 1_000_000
 _GREEDY_EPISODES = 100
-
-
-class ExplorerName(StrEnum):
-    """The choices of `--explorer`."""
-
-    CONSTANT = "constant"
-    DECAY = "decay"
-    EPSILON_LOCO = "epsilon-loco"
-    MEMORY_LOCO = "memory-loco"
-
-
-_SETTINGS = {
-    ExplorerName.CONSTANT: {"epsilon"},
-    ExplorerName.DECAY: {"epsilon", "decay_steps"},
-    ExplorerName.EPSILON_LOCO: {"epsilon", "eta", "tau", "cover"},
-    ExplorerName.MEMORY_LOCO: {"epsilon", "eta", "tau"},
-}
+_INTERRUPTED = 130
 
 
 def _option(panel: str, help: str, default: object = None, **settings: Any) -> Any:
-    """Describe an option. `default` is what the library uses for one that is left at None."""
+    """Describe an option. `default` is what is used for one that is left at None."""
     help = help if default is None else f"{help} By default, {default}."
     return Option(help=help, rich_help_panel=panel, **settings)
 
@@ -46,10 +29,21 @@ def train(
         float | None, _option("Run", "Stop after this many steps. With no limit given, 1e6.")
     ] = None,
     episodes: Annotated[int | None, _option("Run", "Stop after this many episodes.")] = None,
-    seed: Annotated[int, _option("Run", "Seeds the run.")] = 0,
+    seed: Annotated[int | None, _option("Run", "Seeds the run.", Settings.seed)] = None,
+    resume: Annotated[
+        bool,
+        Option(
+            "--resume",
+            help="Carry on the run in --out, with its settings. Limits count from its start.",
+            rich_help_panel="Run",
+        ),
+    ] = False,
     explorer: Annotated[
-        ExplorerName, _option("Explorer", f"One of {', '.join(ExplorerName)}.", metavar="NAME")
-    ] = ExplorerName.CONSTANT,
+        ExplorerName | None,
+        _option(
+            "Explorer", f"One of {', '.join(ExplorerName)}.", Settings.explorer, metavar="NAME"
+        ),
+    ] = None,
     epsilon: Annotated[
         float | None,
         _option("Explorer", "The preset rate, or where decay ends.", lg.rates.DEFAULT_EPSILON),
@@ -63,41 +57,51 @@ def train(
     cover: Annotated[
         str | None, _option("Explorer", "epsilon-loco's cover: static or monte_carlo.", "static")
     ] = None,
+    model_steps: Annotated[
+        int | None,
+        _option("Explorer", "Estimate epsilon-loco's model from this many random steps."),
+    ] = None,
     decay_steps: Annotated[
         int | None,
         _option("Explorer", "Steps for decay to fall from 1.", lg.rates.DEFAULT_DECAY_STEPS),
     ] = None,
-    alpha: Annotated[float, _option("Agent", "The learning rate.")] = 0.5,
-    gamma: Annotated[float, _option("Agent", "The discount.")] = 0.99,
-    replay: Annotated[int, _option("Agent", "Replayed updates after each step.")] = 0,
+    alpha: Annotated[float | None, _option("Agent", "The learning rate.", Settings.alpha)] = None,
+    gamma: Annotated[float | None, _option("Agent", "The discount.", Settings.gamma)] = None,
+    replay: Annotated[
+        int | None, _option("Agent", "Replayed updates after each step.", Settings.replay)
+    ] = None,
     slip: Annotated[float | None, _option("World", "A gridworld's chance of slipping.")] = None,
+    layout_seed: Annotated[
+        int | None, _option("World", "Keeps MiniGrid to the layout of this seed.")
+    ] = None,
     max_episode_steps: Annotated[int | None, _option("World", "Sets the time limit.")] = None,
 ) -> None:
-    """Train Q-learning, and write its learning curve, visits and greedy policy."""
-    if episodes is None and steps is None:
-        steps = _DEFAULT_STEPS
-    n_steps = None if steps is None else checks.integer("steps", steps, 1)
-    settings = {"epsilon": epsilon, "eta": eta, "tau": tau, "cover": cover}
+    """Train Q-learning, and write its learning curve, visits, greedy policy and checkpoint."""
+    arguments = locals()
+    given = {each.name: arguments[each.name] for each in fields(Settings)}
+    given = {name: value for name, value in given.items() if value is not None}
+    asked = {"steps": steps, "episodes": episodes}
+    limits = {name: checks.integer(name, n, 1) for name, n in asked.items() if n is not None}
     with progress_bar("Preparing"):
-        world = make_env(env_id_or_map, slip, max_episode_steps)
-        env = _wrap(world, explorer, {**settings, "decay_steps": decay_steps})
-        agent = lg.QLearning(env, alpha, gamma, replay=replay)
+        run = Run.resume(out, given) if resume else Run(out, Settings(**given))
+    run.limits = limits or run.limits or {"steps": _DEFAULT_STEPS}
     out.mkdir(parents=True, exist_ok=True)  # so that a bad folder fails before the work
 
     with progress_bar("Training") as update:
-
-        def show(steps_done: int, episodes_done: int) -> None:
-            update(*((episodes_done, episodes) if episodes else (steps_done, n_steps or 0)))
-
-        result = lg.train(env, agent, episodes=episodes, steps=n_steps, seed=seed, progress=show)
-        greedy = lg.evaluate(env, agent, episodes=_GREEDY_EPISODES, seed=seed + 1)
+        result, is_complete = run.train(update)
+    if not is_complete:
+        print(f"Stopped after {result.steps:,} steps. To carry on, add --resume.")
+        raise Exit(_INTERRUPTED)
+    greedy = lg.evaluate(run.env, run.agent, episodes=_GREEDY_EPISODES, seed=run.settings.seed + 1)
 
     from loco_gym.experiments import write_training_report  # slow to import, so not for --help
 
     name = env_id_or_map if len(env_id_or_map) <= 40 else f"…{env_id_or_map[-39:]}"
-    write_training_report(out, f"{' '.join(name.split())}, {explorer}", env, agent, result)
+    title = f"{' '.join(name.split())}, {run.settings.explorer}"
+    write_training_report(out, title, run.env, run.agent, result)
+    coverage = f", with {result.coverage:.0%} of the reachable ones visited"
     summary = {
-        "States": f"{len(agent.q):,}, with {result.coverage:.0%} of the reachable ones visited",
+        "States": f"{len(run.agent.q):,}{coverage if result.n_reachable else ''}",
         "Steps": f"{result.steps:,} ({'compiled' if result.compiled else 'step by step'})",
         "Episodes": f"{len(result.returns):,}",
         "Mean ε": f"{result.mean_epsilon:.3f}",
@@ -107,20 +111,3 @@ def train(
     }
     for label, value in summary.items():
         print(f"{label:<14} {value}")
-
-
-def _wrap(env: Env, explorer: ExplorerName, options: dict[str, Any]) -> lg.Explore:
-    given = {name: value for name, value in options.items() if value is not None}
-    if unused := given.keys() - _SETTINGS[explorer]:
-        name = min(unused)
-        takers = " or ".join(each for each, names in _SETTINGS.items() if name in names)
-        raise ValueError(f"--{name.replace('_', '-')} needs --explorer {takers}")
-    if explorer is ExplorerName.EPSILON_LOCO:
-        return lg.EpsilonLOCO(env, **given)
-    if explorer is ExplorerName.MEMORY_LOCO:
-        return lg.MemoryLOCO(env, **given)
-    epsilon = checks.probability("epsilon", given.get("epsilon", lg.rates.DEFAULT_EPSILON))
-    if explorer is ExplorerName.CONSTANT:
-        return lg.Explore(env, lg.Explorer(epsilon))
-    steps = checks.integer("decay-steps", given.get("decay_steps", lg.rates.DEFAULT_DECAY_STEPS))
-    return lg.Explore(env, lg.Explorer(lg.rates.Decay(1, epsilon, steps)))

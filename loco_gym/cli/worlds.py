@@ -13,12 +13,31 @@ from loco_gym import checks
 from loco_gym.envs import GridWorld, make_gridworld
 from loco_gym.envs.registration import time_limit
 from loco_gym.stack import Env, time_limits
+from loco_gym.states import is_minigrid
 
 _MAP_TEXT = re.compile(r"[#.SGsg ]+|.*\n.*", re.DOTALL)
 
 
-def make_env(id_or_map: str, slip: float | None, max_episode_steps: int | None) -> Env:
+def make_env(
+    id_or_map: str,
+    slip: float | None,
+    max_episode_steps: int | None,
+    layout_seed: int | None = None,
+) -> Env:
     """Make an environment from a map file, a map's text or a Gymnasium ID."""
+    if id_or_map.startswith(("MiniGrid-", "BabyAI-")):
+        import loco_gym.envs.minigrid  # noqa: F401 (MiniGrid registers its IDs, or is missed)
+    env = _make(id_or_map, slip, max_episode_steps)
+    if layout_seed is None:
+        return env
+    if not is_minigrid(env):
+        raise ValueError(f"--layout-seed is for MiniGrid, and {id_or_map} is not one of its tasks")
+    from minigrid.wrappers import ReseedWrapper
+
+    return ReseedWrapper(env, [checks.integer("layout-seed", layout_seed)])  # type: ignore[no-untyped-call]
+
+
+def _make(id_or_map: str, slip: float | None, max_episode_steps: int | None) -> Env:
     options = {} if slip is None else {"slip": checks.probability("slip", slip)}
     if max_episode_steps is not None:
         checks.integer("max-episode-steps", max_episode_steps, 1)

@@ -4,6 +4,7 @@ import numpy as np
 
 from loco_gym import checks
 from loco_gym.arrays import Floats
+from loco_gym.complexity.values import StateValues
 from loco_gym.complexity.walks import CoverName, Walker
 from loco_gym.jit import chunk_sizes, kernel, pack
 from loco_gym.mdp import TabularMDP, dynamics
@@ -35,7 +36,8 @@ def local_complexity(
         max_skip: The estimator's largest skip.
 
     Returns:
-        One value in [0, 1] for each state.
+        One value in [0, 1] for each state. The array remembers which states those are, so an
+        explorer can refuse it for another layout.
     """
     walks = checks.integer("walks", walks, 1, 1_000_000)
     mdp = dynamics(env_or_mdp)
@@ -46,7 +48,7 @@ def local_complexity(
         stop = min(done + next(sizes), n_walks)
         _add_estimates(walker, done, stop, walks, totals)
         done = stop
-    return min_max(totals) if normalize else totals / walks
+    return StateValues.of(mdp, min_max(totals) if normalize else totals / walks)
 
 
 def min_max(values: Floats) -> Floats:

@@ -5,6 +5,7 @@ from loco_gym.envs.gridworld import GridWorld
 from loco_gym.envs.layout import Layout, MapError, load_layout
 from loco_gym.envs.registration import WORLDS, make_gridworld, register_gridworld
 from loco_gym.envs.tabular import TabularEnv
+from loco_gym.envs.vector import TabularVectorEnv
 
 __all__ = [
     "WORLDS",
@@ -12,6 +13,7 @@ __all__ = [
     "Layout",
     "MapError",
     "TabularEnv",
+    "TabularVectorEnv",
     "hybrid",
     "load_layout",
     "make_gridworld",

@@ -10,7 +10,8 @@ from loco_gym.arrays import Floats, Ints
 from loco_gym.envs import maps, rendering
 from loco_gym.envs.layout import GOAL, START, WALL, Layout, LayoutSource, load_layout
 from loco_gym.envs.tabular import TabularEnv
-from loco_gym.mdp import TabularMDP
+from loco_gym.mdp import Origin, TabularMDP
+from loco_gym.states.hashing import digest
 
 MOVES = ((-1, 0), (0, 1), (1, 0), (0, -1))  # (row, column) of up, right, down, left
 
@@ -69,14 +70,16 @@ class GridWorld(TabularEnv):
         """Return the map with the agent on it as text or an image, or show it in a window."""
         if self.render_mode is None:
             return None
-        agent = tuple(self.layout.cells[self.state])
-        if self.render_mode == "ansi":
-            return rendering.as_text(self.layout, agent)
-        image = rendering.as_image(self.layout, agent)
-        if self.render_mode == "rgb_array":
-            return image
-        self._window.show(image)
+        frame = self.frame(self.state)
+        if self.render_mode != "human":
+            return frame
+        self._window.show(frame)
         return None
+
+    def frame(self, state: int) -> Any:
+        """Draw the map with the agent in `state`: as text in "ansi" mode, and else as an image."""
+        draw = rendering.as_text if self.render_mode == "ansi" else rendering.as_image
+        return draw(self.layout, tuple(self.layout.cells[state]))
 
     def close(self) -> None:
         """Close the window, if one is open."""
@@ -96,7 +99,11 @@ def _model(layout: Layout, slip: float) -> TabularMDP:
         return np.where(next_states == rows // n_actions, -1.0, goals[next_states])
 
     transitions = sparse.csr_array((chances, successors, offsets), (n_states * n_actions, n_states))
-    return TabularMDP.build(transitions, reward, starts / starts.sum(), goals)
+    # Only the walls count: an oracle still fits once the goal has moved, or with another slip.
+    origin = Origin(
+        layout=digest((layout.cells - layout.cells.min(axis=0)).astype("<i2").tobytes())
+    )
+    return TabularMDP.build(transitions, reward, starts / starts.sum(), goals, origin=origin)
 
 
 def _neighbours(layout: Layout) -> Ints:

@@ -15,13 +15,18 @@ WORLDS = {
     "Maze": maps.MAZE,
     "Hybrid": maps.HYBRID,
 }
-"""The map of each named world, registered as `LOCO/<name>-v0`."""
+"""The map of each named world, registered as `LOCO/<name>-v0` and `LOCO/MiniGrid-<name>-v0`."""
 
 _PAPER_TIME_LIMIT = 200
 
 
 def register_gridworld(
-    id: str, layout: LayoutSource, *, slip: float = 0.0, max_episode_steps: int | None = None
+    id: str,
+    layout: LayoutSource,
+    *,
+    slip: float = 0.0,
+    max_episode_steps: int | None = None,
+    minigrid: bool = False,
 ) -> None:
     """Register a map under a Gymnasium ID. It is read and checked now.
 
@@ -29,11 +34,17 @@ def register_gridworld(
         id: The ID to pass to `gym.make`, such as "MyWorld-v0".
         layout: The map, as text, a list of rows or a path.
         slip: The chance of moving sideways.
-        max_episode_steps: The time limit. By default max(200, 4 × cells).
+        max_episode_steps: The time limit. By default max(200, 4 × cells), or MiniGrid's own.
+        minigrid: Whether to make it a MiniGrid environment, which cannot slip.
     """
-    parsed = load_layout(layout)
-    options = {"layout": str(parsed), "slip": checks.probability("slip", slip)}
-    _register(id, time_limit(parsed, max_episode_steps), options)
+    parsed, slip = load_layout(layout), checks.probability("slip", slip)
+    limit = time_limit(parsed, max_episode_steps)
+    if not minigrid:
+        _register(id, limit, {"layout": str(parsed), "slip": slip})
+    elif slip:
+        raise ValueError("a MiniGrid world has no slip: see MiniGrid's StochasticActionWrapper")
+    else:
+        _register_minigrid(id, {"layout": str(parsed), "max_steps": max_episode_steps and limit})
 
 
 def make_gridworld(
@@ -56,6 +67,7 @@ def _register(id: str, limit: int | None, options: dict[str, Any]) -> None:
     gym.register(
         id,
         entry_point="loco_gym.envs:GridWorld",
+        vector_entry_point="loco_gym.envs.vector:grid_world_copies",
         max_episode_steps=limit,
         kwargs=options,
         # GridWorld makes both checks itself, and each wrapper would add a third to a step's time.
@@ -64,6 +76,12 @@ def _register(id: str, limit: int | None, options: dict[str, Any]) -> None:
     )
 
 
+def _register_minigrid(id: str, options: dict[str, Any]) -> None:
+    gym.register(id, entry_point="loco_gym.envs.minigrid:MiniGridWorld", kwargs=options)
+
+
 _register("LOCO/GridWorld-v0", None, {})
+_register_minigrid("LOCO/MiniGrid-GridWorld-v0", {})
 for _name, _map in WORLDS.items():
     _register(f"LOCO/{_name}-v0", _PAPER_TIME_LIMIT, {"layout": _map})
+    _register_minigrid(f"LOCO/MiniGrid-{_name}-v0", {"layout": _map})

@@ -1,5 +1,6 @@
 """A Gymnasium environment that runs any `TabularMDP`."""
 
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -7,11 +8,12 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from loco_gym import checks
 from loco_gym.arrays import Bools, Floats, Ints
 from loco_gym.jit import bind, compilable, unsigned
 from loco_gym.mdp import TabularMDP
 from loco_gym.spaces import Indexer
-from loco_gym.streams import Stream, cumulate, draw_entry
+from loco_gym.streams import Stream, cumulate, draw_entry, seed_consecutively
 
 NOT_STARTED = -1
 
@@ -43,18 +45,36 @@ class Simulator:
         self.stream = np.zeros(1, np.uint64)
         self.state = np.array([NOT_STARTED])
 
+    def start(self, stream: Stream) -> int:
+        """Draw a start state."""
+        entry = draw_entry(stream, self.start_offsets, self.start_cumulative, 0)
+        return int(self.starts[unsigned(entry)])
+
+    def outcome(self, stream: Stream, state: int, action: int) -> tuple[int, float, bool]:
+        """Draw the next state, the reward and whether the episode ends."""
+        row = state * self.n_actions + action
+        entry = unsigned(draw_entry(stream, self.offsets, self.cumulative, row))
+        successor = self.successors[entry]
+        return np.int64(successor), self.rewards[entry], self.terminal[unsigned(successor)]  # type: ignore[return-value]
+
     def reset(self) -> int:
         """Move to a start state, and return it."""
-        entry = draw_entry(self.stream, self.start_offsets, self.start_cumulative, 0)
-        self.state[0] = self.starts[entry]
-        return int(self.state[0])
+        self.state[0] = state = self.start(self.stream)
+        return state
 
     def step(self, action: int) -> tuple[int, float, bool]:
-        """Take an action, and return the next state, the reward and whether the episode ends."""
-        row = self.state[0] * self.n_actions + action
-        entry = unsigned(draw_entry(self.stream, self.offsets, self.cumulative, row))
-        self.state[0] = state = self.successors[entry]
-        return np.int64(state), self.rewards[entry], self.terminal[unsigned(state)]  # type: ignore[return-value]
+        """Take an action, and return its outcome."""
+        state, reward, terminated = self.outcome(self.stream, self.state[0], action)
+        self.state[0] = state
+        return state, reward, terminated
+
+
+def streams_for(seed: int | None, copies: int) -> Stream:
+    """Return the streams of environments seeded with seed, seed + 1, …, or of unseeded ones."""
+    first = secrets.randbits(64) if seed is None else checks.seed(seed) or 0
+    streams = np.empty(copies, np.uint64)
+    seed_consecutively(streams, np.uint64(first % (2**64 - 1)))
+    return streams
 
 
 class TabularEnv(gym.Env[int, int]):
@@ -90,7 +110,8 @@ class TabularEnv(gym.Env[int, int]):
         super().reset(seed=seed)
         if self._seeded_from is not self.np_random:  # newly seeded, or replaced by the user
             self._seeded_from = self.np_random
-            self.simulator.stream[0] = self.np_random.integers(2**63)
+            source = int(self.np_random.integers(2**63)) if seed is None else seed
+            self.simulator.stream[:] = streams_for(source, 1)
         state, self._has_reset = self._bound.reset(), True
         if self.render_mode == "human":
             self.render()

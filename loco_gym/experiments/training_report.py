@@ -27,10 +27,11 @@ def write_training_report(
     """Write `learning_curve`, `visits` and `policy` to the folder `out`, each as PNG and CSV."""
     folder = Path(out)
     folder.mkdir(parents=True, exist_ok=True)
-    board = plots.board_of(env)
-    states = pd.DataFrame({"state": np.arange(agent.states.size) + agent.states.start})
+    board = None if agent.grows else plots.board_of(env)
+    states = pd.DataFrame({"state": agent.keys + getattr(agent.states, "start", 0)})
     if board is not None:
         states[["row", "column"]] = board.cells
+    counts = pd.Series(result.visits, result.keys).reindex(agent.keys, fill_value=0).to_numpy()
 
     figure = new_figure(f"Learning curve: {title}", 7, 4)
     finished = np.arange(len(result.returns)) < len(result.returns) - result.unfinished
@@ -48,13 +49,13 @@ def write_training_report(
     save(folder, "learning_curve", figure, pd.DataFrame(episodes))
 
     figure = new_figure(f"Visits: {title}", *_size(board))
-    visits = np.where(result.visits > 0, result.visits, np.nan)
-    scale = LogNorm(1, max(10, result.visits.max()))
+    visits = np.where(counts > 0, counts, np.nan)
+    scale = LogNorm(1, max(10, counts.max()))
     if board is None:
         _state_grid(figure, visits, "visits", norm=scale)
     else:
         figure.colorbar(plots.heat_map(figure.subplots(), env, visits, norm=scale), label="visits")
-    save(folder, "visits", figure, states.assign(visits=result.visits))
+    save(folder, "visits", figure, states.assign(visits=counts))
 
     figure = new_figure(f"Greedy policy: {title}", *_size(board))
     if board is None:
@@ -78,12 +79,12 @@ def _size(board: plots.Board | None) -> tuple[float, float]:
 
 
 def _state_grid(figure: Figure, values: Floats, label: str, **style: Any) -> None:
-    """Show one value a state for an environment with no map, in rows of consecutive states."""
+    """Show one value a state for an environment with no map, in the order of the Q-table."""
     width = max(_STRIP_WIDTH, math.isqrt(len(values)))
     rows = np.pad(values, (0, -len(values) % width), constant_values=np.nan).reshape(-1, width)
     axes = figure.subplots()
     image = axes.imshow(rows, aspect="auto", interpolation="nearest", **style)
-    axes.set(xlabel=f"state mod {width}", ylabel=f"state ÷ {width}")
+    axes.set(xlabel=f"row of the Q-table mod {width}", ylabel=f"row ÷ {width}")
     axes.locator_params(integer=True, min_n_ticks=1)
     figure.colorbar(
         image, label=label, ticks=None if "norm" in style else MaxNLocator(integer=True)

@@ -2,8 +2,8 @@
 
 from loco_gym.exploration import moves, rates
 from loco_gym.exploration.buffer import Batch, ReplayBuffer
-from loco_gym.exploration.explorer import Choice, Explorer, default_explorer
-from loco_gym.exploration.protocols import Move, Rate, Transition
+from loco_gym.exploration.explorer import Explorer, check_explorer, default_explorer
+from loco_gym.exploration.protocols import Choice, Move, Rate, StateDict, Transition
 
 __all__ = [
     "Batch",
@@ -12,7 +12,9 @@ __all__ = [
     "Move",
     "Rate",
     "ReplayBuffer",
+    "StateDict",
     "Transition",
+    "check_explorer",
     "default_explorer",
     "moves",
     "rates",

@@ -1,19 +1,21 @@
 """A bounded replay buffer."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from loco_gym import checks
 from loco_gym.arrays import Bools, Floats, Ints
+from loco_gym.exploration.protocols import StateDict
 from loco_gym.jit import compilable
+from loco_gym.spaces import shaped
 
 DEFAULT_CAPACITY = 100_000
 MAX_CAPACITY = 100_000_000
 
 
 class Batch(NamedTuple):
-    """Transitions as parallel arrays. States and actions are indices from 0, as in a Q-table."""
+    """Transitions as parallel arrays. States are keys, and actions are indices from 0."""
 
     states: Ints
     actions: Ints
@@ -81,6 +83,21 @@ class ReplayBuffer:
         """Return up to `count` of the latest transitions, oldest first. By default, all."""
         count = len(self) if count is None else min(checks.integer("count", count), len(self))
         return self._batch(np.arange(self.cursor[0] - count, self.cursor[0]))
+
+    def state_dict(self) -> StateDict:
+        """Return the buffer as plain data. Slots keep their order, which replay depends on."""
+        slots = {name: getattr(self, name)[: len(self)].copy() for name in Batch._fields}
+        return {"capacity": self.capacity, "added": int(self.added[0]), **slots}
+
+    @classmethod
+    def from_state_dict(cls, state: StateDict) -> Self:
+        """Rebuild a buffer."""
+        buffer = cls(state["capacity"])
+        buffer.added[0] = checks.integer("added", state["added"])
+        buffer.cursor[0] = buffer.added[0] % buffer.capacity
+        for name in Batch._fields:
+            getattr(buffer, name)[: len(buffer)] = shaped(name, state[name], (len(buffer),))
+        return buffer
 
     def _batch(self, slots: Ints) -> Batch:
         return Batch._make(getattr(self, name)[slots] for name in Batch._fields)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from loco_gym.arrays import Bools, Ints
+from loco_gym.arrays import Bools, Floats, Ints
 from loco_gym.exploration.protocols import Move, Rate, Transition
 from loco_gym.jit import bind, compilable, is_compilable
 from loco_gym.streams import Stream, uniform
 
-_NOWHERE = -1
+NOWHERE = -1
 
 
 @compilable
@@ -20,12 +20,13 @@ class ExplorerCore:
     training: Bools
     position: Ints  # where the latest transition ended, if its episode goes on
 
-    def __init__(self, rate: Rate, move: Move, stream: Stream) -> None:
+    def __init__(
+        self, rate: Rate, move: Move, stream: Stream, training: Bools, position: Ints
+    ) -> None:
         if not (is_compilable(rate) and is_compilable(move)):
             rate, move = bind(rate), bind(move)  # beside a user's rule, ours still runs compiled
-        self.rate, self.move, self.stream = rate, move, stream
-        self.training = np.ones(1, np.bool_)
-        self.position = np.array([_NOWHERE])
+        self.rate, self.move = rate, move
+        self.stream, self.training, self.position = stream, training, position
 
     def choose(self, state: int, proposal: int, n_actions: int) -> tuple[int, bool, float]:
         """Return the action to execute, whether it explores, and the chance that it would."""
@@ -46,7 +47,7 @@ class ExplorerCore:
     ) -> None:
         """Pass an executed transition on to the rate and the move."""
         first = bool(self.position[0] != state)
-        self.position[0] = _NOWHERE if terminated or not self.training[0] else next_state
+        self.position[0] = NOWHERE if terminated or not self.training[0] else next_state
         if self.training[0]:
             transition = Transition(state, action, reward, next_state, terminated, first)
             self.rate.observe(transition)
@@ -54,4 +55,63 @@ class ExplorerCore:
 
     def start_episode(self) -> None:
         """Note that the next transition does not continue from the last."""
-        self.position[0] = _NOWHERE
+        self.position[0] = NOWHERE
+
+
+@compilable
+class BatchCore:
+    """Runs an explorer for each copy of an environment in turn. Fill in the arrays, then call."""
+
+    explorer: ExplorerCore
+    rate_copy: Ints  # tells the rate which copy it is acting for
+    move_copy: Ints
+    positions: Ints
+    active: Bools
+    states: Ints
+    actions: Ints
+    explored: Bools
+    epsilons: Floats
+    rewards: Floats
+    next_states: Ints
+    terminated: Bools
+    truncated: Bools
+
+    def __init__(
+        self, explorer: ExplorerCore, rate_copy: Ints, move_copy: Ints, copies: int
+    ) -> None:
+        self.explorer, self.rate_copy, self.move_copy = explorer, rate_copy, move_copy
+        self.positions = np.full(copies, NOWHERE)
+        self.states, self.actions, self.next_states = np.zeros((3, copies), np.int64)
+        self.epsilons, self.rewards = np.zeros((2, copies))
+        self.active, self.explored, self.terminated, self.truncated = np.zeros(
+            (4, copies), np.bool_
+        )
+
+    def choose(self, n_actions: int) -> None:
+        """Set `explored` and `epsilons` from `states`, and `actions` where a copy explores."""
+        for copy in range(len(self.states)):
+            self.rate_copy[0] = self.move_copy[0] = copy
+            self.actions[copy], self.explored[copy], self.epsilons[copy] = (
+                self.explorer.choose(int(self.states[copy]), 0, n_actions)
+                if self.active[copy]
+                else (0, False, 0.0)
+            )
+        self.rate_copy[0] = self.move_copy[0] = 0
+
+    def observe(self) -> None:
+        """Pass on each active copy's transition."""
+        for copy in range(len(self.states)):
+            if self.active[copy]:
+                self.rate_copy[0] = self.move_copy[0] = copy
+                self.explorer.position[0] = self.positions[copy]
+                self.explorer.observe(
+                    int(self.states[copy]),
+                    int(self.actions[copy]),
+                    float(self.rewards[copy]),
+                    int(self.next_states[copy]),
+                    bool(self.terminated[copy]),
+                )
+                self.positions[copy] = (
+                    NOWHERE if self.truncated[copy] else self.explorer.position[0]
+                )
+        self.rate_copy[0] = self.move_copy[0] = 0

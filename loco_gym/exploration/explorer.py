@@ -1,36 +1,38 @@
 """The explorer that users hold."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from numbers import Real
-from typing import NamedTuple, Self, SupportsFloat, cast
+from typing import Any, Self, cast
 
-from loco_gym import checks
-from loco_gym.exploration.core import ExplorerCore
+import gymnasium as gym
+import numpy as np
+
+from loco_gym import checks, stack
+from loco_gym.arrays import Ints
+from loco_gym.exploration import vector
+from loco_gym.exploration.actions import BoxActions
+from loco_gym.exploration.batch import BatchLink
+from loco_gym.exploration.core import NOWHERE, ExplorerCore
 from loco_gym.exploration.moves import Uniform
-from loco_gym.exploration.protocols import Move, Rate
-from loco_gym.exploration.rates import DEFAULT_EPSILON, Constant
-from loco_gym.jit import bind
-from loco_gym.spaces import Indexer, indexers
-from loco_gym.stack import Env
+from loco_gym.exploration.per_copy import PerCopy
+from loco_gym.exploration.protocols import Choice, Move, Rate, StateDict
+from loco_gym.exploration.rates import DEFAULT_EPSILON, Constant, Oracle
+from loco_gym.exploration.registry import build_rule, dump_rule
+from loco_gym.exploration.single import SingleLink
+from loco_gym.jit import bind, is_compilable
+from loco_gym.states import StateFn
 from loco_gym.streams import Role, new_stream
 
-
-class Choice(NamedTuple):
-    """An explorer's answer for one step."""
-
-    action: int
-    """The action to execute, and to learn from."""
-    explored: bool
-    """Whether the move chose it, and not the agent."""
-    epsilon: float
-    """The chance of exploring in that state."""
+_PATIENCE = 1000  # choices without one observed transition
 
 
 class Explorer:
     """Pairs a rate (when to explore) with a move (what to do then).
 
-    Give it to `Explore` or `train`, or `attach` it and call `choose` and `observe` yourself.
+    Give it to `Explore`, `train` or an integration, or `attach` it and call `choose` and `observe`
+    yourself.
 
     Args:
         rate: A rate from `loco_gym.rates`, your own `Rate`, or a number for a constant ε.
@@ -54,15 +56,17 @@ class Explorer:
                     f"{name} must be an object with the methods {method}, observe and reset, "
                     f"got {rule!r}"
                 )
-        self._rate, self._move = cast(Rate, rate), move
         self._own_seed = checks.seed(seed)
         self._is_seeded = seed is not None
-        self._spaces: tuple[Indexer, Indexer] | None = None
-        self.core = ExplorerCore(self._rate, move, new_stream(Role.EXPLORER, seed))
-        self._bound = bind(self.core)
+        self._link: SingleLink | vector.VectorLink | None = None
+        self.state_fn: StateFn | None = None  # as last passed to `attach`
+        self._patience = _PATIENCE
+        self.reads_buffer = False  # set by `wrap_buffer`, so that nothing else reports steps too
+        self._shared = new_stream(Role.EXPLORER, seed), np.ones(1, np.bool_), np.array([NOWHERE])
+        self.use(cast(Rate, rate), move)
 
     def __repr__(self) -> str:
-        return f"Explorer({type(self.rate).__name__}, {type(self.move).__name__})"
+        return f"Explorer({_describe(self.rate)}, {_describe(self.move)})"
 
     @property
     def rate(self) -> Rate:
@@ -74,37 +78,53 @@ class Explorer:
         """Decides what an exploring step does."""
         return self._move
 
-    def attach(self, env: Env) -> Self:
-        """Read an environment's spaces, check that the rate suits them, and return the explorer."""
-        states, actions = indexers(env)
-        if hasattr(self.rate, "check_states"):
-            self.rate.check_states(states.size)
-        self._spaces = states, actions
+    @property
+    def link(self) -> SingleLink | vector.VectorLink:
+        """The connection to the environment that was last attached."""
+        if self._link is None:
+            raise ValueError("the explorer does not know the spaces: call explorer.attach(env)")
+        return self._link
+
+    def attach(self, env: stack.Env | vector.VectorEnv, state_fn: StateFn | None = None) -> Self:
+        """Get ready for an environment, and return the explorer.
+
+        Args:
+            env: A Gymnasium environment. For a vector one, `choose` and `observe` take batches.
+            state_fn: Names the state of an observation. See `loco_gym.states` for the defaults.
+        """
+        if isinstance(env, gym.vector.VectorEnv):
+            vector.refuse_second_explorer(env)
+            self._link = vector.VectorLink(self, env, state_fn)
+        else:
+            stack.refuse_second_explorer(env)
+            self._link = SingleLink(self, env, state_fn)
+        self.state_fn = state_fn
         return self
 
-    def choose(self, observation: int, action: int) -> Choice:
-        """Decide whether to keep the `action` that the agent proposes, or to explore instead."""
-        states, actions = self._attached_spaces()
-        executed, explored, epsilon = self._bound.choose(
-            states.index(observation), actions.index(action), actions.size
-        )
-        return Choice(executed + actions.start, explored, epsilon)
+    def choose(self, observation: Any, action: Any, mask: Any = None) -> Choice:
+        """Decide whether to keep the `action` that the agent proposes, or to explore instead.
+
+        A `mask`, such as `info["action_mask"]`, marks the actions that exploring may take.
+        """
+        if self._patience and self.training:
+            self._patience -= 1
+            if not self._patience and not isinstance(self.rate, Constant | Oracle):
+                message = "the explorer is never told what happens: call observe, or wrap_buffer"
+                warnings.warn(message, stacklevel=2)
+        return self.link.choose(observation, action, mask)
 
     def observe(
         self,
-        observation: int,
-        action: int,
-        reward: SupportsFloat,
-        next_observation: int,
-        terminated: bool,
-        truncated: bool,
+        observation: Any,
+        action: Any,
+        reward: Any,
+        next_observation: Any,
+        terminated: Any,
+        truncated: Any,
     ) -> None:
         """Report the step that was executed."""
-        states, actions = self._attached_spaces()
-        state, next_state = states.index(observation), states.index(next_observation)
-        self._bound.observe(state, actions.index(action), float(reward), next_state, terminated)
-        if truncated:
-            self.core.start_episode()
+        self._patience = 0
+        self.link.observe(observation, action, reward, next_observation, terminated, truncated)
 
     def reset(self, seed: int | None = None) -> None:
         """Start afresh: forget memory and schedule, and reseed from `seed` and one's own seed."""
@@ -116,7 +136,7 @@ class Explorer:
     def seed(self, seed: int) -> None:
         """Give the explorer a seed of its own, as the constructor does, and keep its memory."""
         self._reseed(seed)
-        self._own_seed = seed
+        self._own_seed = checks.seed(seed)
 
     def offer_seed(self, seed: int | None) -> None:
         """Use `seed` only if the explorer has had none yet, so that no noise is ever replayed."""
@@ -141,16 +161,92 @@ class Explorer:
         finally:
             self.training = was_training
 
+    def state_dict(self, keep_foreign: bool = False) -> StateDict:
+        """Return settings, memory and random stream as plain data."""
+        return {
+            "rate": dump_rule(self.rate, keep_foreign),
+            "move": dump_rule(self.move, keep_foreign),
+            "stream": int(self.core.stream[0]),
+            "position": int(self.core.position[0]),
+            "own_seed": self._own_seed,
+            "is_seeded": self._is_seeded,
+        }
+
+    @classmethod
+    def from_state_dict(cls, state: StateDict, rules: Iterable[type] = ()) -> Self:
+        """Rebuild an explorer. `rules` lists the classes of any rules of your own."""
+        rate, move = (build_rule(state[name], rules) for name in ("rate", "move"))
+        explorer = cls(rate, move, seed=state["own_seed"])
+        explorer.core.stream[0], explorer.core.position[0] = state["stream"], state["position"]
+        explorer._is_seeded = bool(state["is_seeded"])
+        return explorer
+
+    def check_takes_over(self, other: "Explorer") -> None:
+        """Refuse to carry on from an explorer with other settings, or for another environment."""
+        if repr(other) != repr(self):
+            raise ValueError(f"the saved explorer is {other}, but env has {self}: make them agree")
+        if self._link is not None:
+            other.check_fit(self._link)
+
+    def take_over(self, other: "Explorer") -> None:
+        """Carry on from another explorer, which must not be used afterwards."""
+        self.check_takes_over(other)
+        self.use(other.rate, other.move)
+        self.core.stream[:], self.core.position[:] = other.core.stream, other.core.position
+        self._own_seed, self._is_seeded = other._own_seed, other._is_seeded
+
+    def use(self, rate: Rate, move: Move) -> None:
+        """Swap the rules, keeping the random stream and the mode."""
+        self._rate, self._move = rate, move
+        self.core = ExplorerCore(rate, move, *self._shared)
+        self.bound = bind(self.core)
+        self._copies = 0
+
+    def spread(self, copies: int) -> tuple[Ints, Ints]:
+        """Give each copy its own memory. Return the arrays that select one, for rate and move."""
+        if copies > self._copies:
+            rate, move = (_for_copies(rule, copies) for rule in (self.rate, self.move))
+            self._selectors = _selector(rate, copies), _selector(move, copies)
+            self.use(rate, move)
+            self._copies = copies
+        return self._selectors
+
+    def check_fit(self, link: SingleLink | BatchLink) -> None:
+        """Refuse an environment that the rules do not suit."""
+        if isinstance(self.rate, Oracle):
+            self.rate.check_states(link.states)
+            for layout in link.layouts:
+                self.rate.check_layout(layout)
+        if isinstance(link.actions, BoxActions) and not isinstance(self.move, Uniform):
+            raise TypeError(f"{type(self.move).__name__} needs Discrete actions: use moves.Uniform")
+
     def _reseed(self, *seeds: int | None) -> None:
         self.core.stream[:] = new_stream(Role.EXPLORER, *seeds)
         self._is_seeded = any(seed is not None for seed in seeds)
-
-    def _attached_spaces(self) -> tuple[Indexer, Indexer]:
-        if self._spaces is None:
-            raise ValueError("the explorer does not know the spaces: call explorer.attach(env)")
-        return self._spaces
 
 
 def default_explorer() -> Explorer:
     """Return the explorer that is used where none is given: ε-greedy with ε = 0.1."""
     return Explorer(DEFAULT_EPSILON)
+
+
+def check_explorer(explorer: Explorer | None) -> Explorer:
+    """Return `explorer`, or the default one for None."""
+    if not isinstance(explorer, Explorer | None):
+        raise TypeError(f"explorer must be an Explorer, like Explorer(0.1), got {explorer!r}")
+    return explorer or default_explorer()
+
+
+def _describe(rule: object) -> str:
+    rule = rule.rules[0] if isinstance(rule, PerCopy) else rule
+    return repr(rule) if is_compilable(rule) else type(rule).__name__
+
+
+def _for_copies(rule: Any, copies: int) -> Any:
+    """Our rules know what to share between copies. A user's is duplicated."""
+    is_ready = copies == 1 or is_compilable(rule) or hasattr(rule, "spread")
+    return rule if is_ready else PerCopy([rule])
+
+
+def _selector(rule: Any, copies: int) -> Ints:
+    return rule.spread(copies) if hasattr(rule, "spread") else np.zeros(1, np.int64)

@@ -1,12 +1,17 @@
 """Moves: what an exploring step does."""
 
-from loco_gym.exploration.protocols import Transition
+from typing import Self
+
+from loco_gym.exploration.protocols import StateDict, Transition
 from loco_gym.jit import compilable
 
 
 @compilable
 class Uniform:
     """Takes every action with equal chance, as ε-greedy and LOCO do."""
+
+    def __repr__(self) -> str:
+        return "Uniform()"
 
     def action(self, state: int, n_actions: int, draw: float) -> int:
         """Return a random action."""
@@ -17,3 +22,12 @@ class Uniform:
 
     def reset(self) -> None:
         """Do nothing: this move has no memory."""
+
+    def state_dict(self) -> StateDict:
+        """Return the move as plain data."""
+        return {}
+
+    @classmethod
+    def from_state_dict(cls, state: StateDict) -> Self:
+        """Rebuild a move."""
+        return cls()

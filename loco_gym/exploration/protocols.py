@@ -1,6 +1,19 @@
-"""What a rate and a move must offer. States and actions here are indices from 0."""
+"""What a rate and a move must offer. States here are keys, and actions are indices from 0."""
 
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
+
+StateDict: TypeAlias = dict[str, Any]
+
+
+class Choice(NamedTuple):
+    """An explorer's answer for one step. For a vector environment, each field is an array."""
+
+    action: Any
+    """The action to execute, and to learn from."""
+    explored: Any
+    """Whether the move chose it, and not the agent."""
+    epsilon: Any
+    """The chance of exploring in that state."""
 
 
 class Transition(NamedTuple):

@@ -1,10 +1,10 @@
 """An immutable, sparse Markov decision process."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, Self
 
+import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
@@ -13,14 +13,19 @@ from loco_gym import checks, stack
 from loco_gym.arrays import Bools, Floats, Ints, read_only
 from loco_gym.chains.graph import reachable
 from loco_gym.chains.matrices import Matrix, as_sparse, entry_rows, normalise_rows
+from loco_gym.mdp import minigrid
+from loco_gym.mdp.origin import Origin, layout_of
+from loco_gym.mdp.outcomes import Reward
 from loco_gym.mdp.toy_text import read_table
+from loco_gym.states import is_minigrid
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TabularMDP:
     """A finite MDP with S states and A actions, validated once and read-only afterwards.
 
-    Make one with `from_env` or `from_arrays`. A terminal state absorbs and pays nothing.
+    Make one with `from_env`, `from_arrays` or `estimate_model`. A terminal state absorbs and pays
+    nothing.
     """
 
     transitions: sparse.csr_array
@@ -31,17 +36,27 @@ class TabularMDP:
     """The start distribution."""
     terminal: Bools
     """Marks the states that end an episode."""
+    keys: Ints | None = None
+    """The key of each state (see `loco_gym.states`), or −1 for none. None if they are 0 … S − 1."""
+    counts: Ints | None = None
+    """For an estimated model, how often each action was tried, [S, A]."""
+    origin: Origin = field(default_factory=Origin)
+    """What the states belong to."""
 
     @classmethod
     def from_env(cls, env: stack.Env) -> "TabularMDP":
-        """Return the model of one of our environments, or of one with a toy-text table `P`.
+        """Return the model of one of our environments, a toy-text table `P`, or a MiniGrid layout.
 
         Time limits are not part of a model. A wrapper or subclass that may change the task is
         refused, because the table would not describe it.
         """
         model = dynamics(env)
         for layer in stack.layers(env):
-            if not stack.is_faithful(layer):
+            # A search runs MiniGrid's own step, and its states do not depend on what is observed.
+            is_searched = is_minigrid(env) and (
+                layer is env.unwrapped or stack.is_faithful(layer, gym.ObservationWrapper)
+            )
+            if not (is_searched or stack.pins_seeds(layer) or stack.is_faithful(layer)):
                 remedy = "; pass env.unwrapped to leave it out" * (layer is not env.unwrapped)
                 raise ValueError(
                     f"{type(layer).__name__} has its own step or reset, so the environment's "
@@ -86,7 +101,15 @@ class TabularMDP:
 
     @classmethod
     def build(
-        cls, p: Matrix, reward: Callable[[Ints, Ints], Floats], initial: ArrayLike, terminal: Bools
+        cls,
+        p: Matrix,
+        reward: Reward,
+        initial: ArrayLike,
+        terminal: Bools,
+        keys: Ints | None = None,
+        counts: Ints | None = None,
+        *,
+        origin: Origin | None = None,
     ) -> Self:
         """Validate a model whose rewards may depend on the next state.
 
@@ -95,6 +118,9 @@ class TabularMDP:
             reward: Maps arrays of rows s·A + a and of next states to a new array of rewards.
             initial: The start distribution, [S].
             terminal: A boolean mask [S].
+            keys: The key of each state.
+            counts: The samples behind each row, [S, A].
+            origin: What the states belong to.
         """
         transitions = as_sparse("p", p)
         n_states = transitions.shape[1]
@@ -126,7 +152,8 @@ class TabularMDP:
             raise ValueError(f"initial must have shape {(n_states,)}, got {start.shape}")
         start_row = as_sparse("initial", [start])
         normalise_rows(start_row, lambda _: "initial")
-        return cls(transitions, rewards, start_row.toarray()[0], terminal.copy())
+        start = start_row.toarray()[0]
+        return cls(transitions, rewards, start, terminal.copy(), keys, counts, origin or Origin())
 
     def __post_init__(self) -> None:
         table, n_states = self.transitions, len(self.initial)
@@ -134,16 +161,18 @@ class TabularMDP:
         if (
             table.shape != (n_states * self.n_actions, n_states)
             or (len(self.terminal), len(self.transition_rewards)) != (n_states, table.nnz)
+            or (self.keys is not None and self.keys.shape != (n_states,))
             or not (np.diff(table.indptr).all() and self.initial.any())
         ):
             raise ValueError("the arrays do not fit together: use TabularMDP.from_arrays")
         arrays = (table.data, table.indices, table.indptr, self.transition_rewards)
-        for array in (*arrays, self.initial, self.terminal):
-            read_only(array)
+        for array in (*arrays, self.initial, self.terminal, self.keys, self.counts):
+            if array is not None:
+                read_only(array)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Copies of arrays come back writable, so a copy goes through the constructor.
-        return type(self), (self.transitions, self.transition_rewards, self.initial, self.terminal)
+        return type(self), tuple(getattr(self, each.name) for each in fields(self))
 
     def __repr__(self) -> str:
         return f"TabularMDP({self.n_states} states, {self.n_actions} actions)"
@@ -215,13 +244,12 @@ def dynamics(source: stack.Env | TabularMDP) -> TabularMDP:
         return source
     if not hasattr(source, "unwrapped"):
         raise TypeError(f"expected a gymnasium.Env or a TabularMDP, got {source!r}")
-    for layer in stack.layers(source):
-        if stack.remaps_spaces(layer):
-            raise ValueError(
-                f"{type(layer).__name__} changes observations or actions, so the environment's "
-                "table does not describe the task"
-            )
-    model = getattr(source.unwrapped, "mdp", None)
-    if isinstance(model, TabularMDP):
+    world = source.unwrapped
+    if is_minigrid(source) and not isinstance(source.observation_space, gym.spaces.Discrete):
+        stack.check_keeps_spaces(source, stack.remaps_actions)  # its states are the true ones
+        table, origin = minigrid.search(source)
+        return TabularMDP.build(*table, origin=origin)
+    stack.check_keeps_spaces(source)
+    if isinstance(model := getattr(world, "mdp", None), TabularMDP):
         return model
-    return TabularMDP.build(*read_table(source.unwrapped))
+    return TabularMDP.build(*read_table(world), origin=Origin(layout=layout_of(world)))

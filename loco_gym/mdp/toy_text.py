@@ -1,18 +1,17 @@
 """Read the transition table `P` of Gymnasium's toy-text environments, and of those like them."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy import sparse
 
 from loco_gym.arrays import Bools, Floats, Ints
 from loco_gym.chains.graph import reachable
+from loco_gym.mdp.outcomes import Table, merge
 from loco_gym.spaces import indexers
 from loco_gym.stack import Env
 
 
-def read_table(env: Env) -> tuple[sparse.csr_array, Callable[[Ints, Ints], Floats], Floats, Bools]:
-    """Return the arguments of `TabularMDP.build` for an unwrapped environment."""
+def read_table(env: Env) -> Table:
+    """Return the table of an unwrapped environment."""
     name = type(env).__name__
     table, initial = getattr(env, "P", None), getattr(env, "initial_state_distrib", None)
     if table is None or initial is None:
@@ -35,16 +34,8 @@ def read_table(env: Env) -> tuple[sparse.csr_array, Callable[[Ints, Ints], Float
     rows, successors, probabilities, rewards, ends = map(np.array, zip(*outcomes, strict=True))
     initial = np.asarray(initial, np.float64)
     shape = (states.size * actions.size, states.size)
-    transitions = sparse.csr_array((probabilities, (rows, successors)), shape)
-    # A successor may be listed twice with different rewards: it gets their weighted mean.
-    payouts = sparse.csr_array((probabilities * rewards, (rows, successors)), shape)
     terminal = _terminal_states(rows // actions.size, successors, ends.astype(np.bool_), initial)
-
-    def reward(rows: Ints, successors: Ints) -> Floats:
-        masses = transitions[rows, successors]
-        return np.asarray(payouts[rows, successors] / np.where(masses > 0, masses, 1))
-
-    return transitions, reward, initial, terminal
+    return Table(*merge(rows, successors, probabilities, rewards, shape), initial, terminal)
 
 
 def _terminal_states(sources: Ints, successors: Ints, ends: Bools, initial: Floats) -> Bools:

@@ -1,19 +1,24 @@
 """What `train` can tell about an environment before it runs, and what it must refuse."""
 
 from collections.abc import Hashable
-from numbers import Integral
 from weakref import WeakKeyDictionary
 
 import gymnasium as gym
+import numpy as np
 
 from loco_gym import stack
 from loco_gym.agents import Agent, QLearning
+from loco_gym.agents.q_learning import inherited_state_fn
+from loco_gym.arrays import Ints
 from loco_gym.envs import GridWorld, TabularEnv
 from loco_gym.exploration import rates
-from loco_gym.mdp import TabularMDP, dynamics
-from loco_gym.spaces import indexers
-from loco_gym.training.adapters import PUT_EXPLORER_OUTSIDE, TemporaryExplore
-from loco_gym.wrappers import EpsilonLOCO, Explore, MemoryLOCO, find_wrapper
+from loco_gym.mdp import TabularMDP, dynamics, minigrid
+from loco_gym.spaces import Indexer
+from loco_gym.states import DiscreteStates, StateFn, States, is_minigrid, states_of
+from loco_gym.training.adapters import TemporaryExplore
+from loco_gym.wrappers import EpsilonLOCO, Explore, MemoryLOCO
+from loco_gym.wrappers.explore import check_actions_pass
+from loco_gym.wrappers.policies import ExploringAgent
 
 _REPRESENTED = {
     EpsilonLOCO,
@@ -27,17 +32,30 @@ _REPRESENTED = {
     gym.wrappers.TimeLimit,
 }
 _models: WeakKeyDictionary[stack.Env, TabularMDP | None] = WeakKeyDictionary()
+_minigrid_keys: WeakKeyDictionary[stack.Env, Ints] = WeakKeyDictionary()
+_MOST_COUNTED = 20_000  # MiniGrid states: about half a second's search
 
 
-def can_compile(env: stack.Env) -> bool:
+def can_compile(env: stack.Env, readers: list[States]) -> bool:
     """Say whether the compiled loop does exactly what every layer of `env` would."""
-    base = env.unwrapped
-    if not isinstance(base, TabularEnv) or env.render_mode == "human":
-        return False
-    spaces = [(each.start, each.size) for each in indexers(env)]
-    return spaces == [(0, base.mdp.n_states), (0, base.mdp.n_actions)] and all(
-        type(layer) in _REPRESENTED and stack.is_faithful(layer) for layer in stack.layers(env)
+    base, actions = env.unwrapped, Indexer(env.action_space, "action")
+    return (
+        isinstance(base, TabularEnv)
+        and env.render_mode != "human"
+        and (actions.start, actions.size) == (0, base.mdp.n_actions)
+        and all(
+            type(states) is DiscreteStates and (states.start, states.size) == (0, base.mdp.n_states)
+            for states in readers
+        )
+        and all(
+            type(layer) in _REPRESENTED and stack.is_faithful(layer) for layer in stack.layers(env)
+        )
     )
+
+
+def state_fn_of(env: stack.Env, agent: Agent) -> StateFn | None:
+    """Return the function by which a run tells states apart, if it is not the default."""
+    return agent.state_fn if isinstance(agent, QLearning) else inherited_state_fn(env)
 
 
 def is_plain_q_learning(agent: Agent) -> bool:
@@ -50,6 +68,8 @@ def model_if_any(env: stack.Env) -> TabularMDP | None:
     base = env.unwrapped
     if not isinstance(base, Hashable) or any(map(stack.remaps_spaces, stack.layers(env))):
         return None
+    if is_minigrid(env):  # a search is slow, and holds for one layout
+        return None
     if base not in _models:
         try:
             _models[base] = dynamics(base)
@@ -58,17 +78,16 @@ def model_if_any(env: stack.Env) -> TabularMDP | None:
     return _models[base]
 
 
-def position(env: stack.Env) -> tuple[int | None, ...] | None:
-    """Return where an episode stands, to tell later whether it has moved. None if it is hidden."""
-    base, wrapper = env.unwrapped, find_wrapper(env)
-    state: object
-    if isinstance(base, TabularEnv):
-        state = base.simulator.state[0]
-    else:
-        state = getattr(base, "s", None) if wrapper is None else wrapper.observation  # s: toy text
-    if not isinstance(state, Integral):
-        return None
-    return int(state), *(limit._elapsed_steps for limit in stack.time_limits(env))
+def count_minigrid_states(env: stack.Env, visited: Ints) -> int | None:
+    """Count a layout's states, if they are few and a run stayed among them. It is searched once."""
+    base = env.unwrapped
+    if base not in _minigrid_keys:
+        try:
+            _minigrid_keys[base] = np.asarray(minigrid.search(env, _MOST_COUNTED)[0].keys)
+        except ValueError:
+            _minigrid_keys[base] = np.zeros(0, np.int64)
+    keys = _minigrid_keys[base]
+    return int(np.count_nonzero(keys >= 0)) if len(keys) and np.isin(visited, keys).all() else None
 
 
 def check_episodes_end(env: stack.Env) -> None:
@@ -88,14 +107,21 @@ def check_episodes_end(env: stack.Env) -> None:
 
 def check_agent(env: stack.Env, agent: Agent) -> None:
     """Refuse an agent that does not fit the environment."""
-    spaces = [indexer.space for indexer in indexers(env)]
+    actions = Indexer(stack.check_env_type(env).action_space, "action")
+    if isinstance(agent, ExploringAgent):
+        raise ValueError(
+            "agent explores already, and two explorers would add up: pass agent.unwrapped, and to "
+            "train also explorer=agent.explorer"
+        )
     if isinstance(agent, type) or not isinstance(agent, Agent):
         raise TypeError(f"agent must be an object with the methods act and learn, got {agent!r}")
-    if isinstance(agent, QLearning) and spaces != [agent.states.space, agent.actions.space]:
-        raise ValueError(
-            f"agent was made for the spaces {agent.states.space} and {agent.actions.space}, "
-            f"but env has {spaces[0]} and {spaces[1]}"
-        )
+    if isinstance(agent, QLearning):
+        states = states_of(env, agent.state_fn)
+        if (states.description, actions.space) != (agent.states.description, agent.actions.space):
+            raise ValueError(
+                f"agent was made for the states {agent.states} and the actions "
+                f"{agent.actions.space}, but env has {states} and {actions.space}"
+            )
 
 
 def check_outer_layers(env: stack.Env, wrapper: Explore, agent: Agent) -> None:
@@ -106,11 +132,12 @@ def check_outer_layers(env: stack.Env, wrapper: Explore, agent: Agent) -> None:
         and isinstance(rate, rates.Memory)
         and agent.core.buffer is rate.buffer
     )
+    check_actions_pass(env)
+    if shares_buffer and wrapper.states.description != states_of(env).description:
+        raise ValueError("the wrapper's buffer holds other states: let the agent keep its own")
     layers = stack.layers(env)
     for layer in layers[: layers.index(wrapper)]:
         name = type(layer).__name__
-        if stack.remaps_actions(layer):
-            raise ValueError(f"{name} changes actions. {PUT_EXPLORER_OUTSIDE}")
         if shares_buffer and not stack.is_faithful(layer):
             raise ValueError(
                 f"replay would skip {name}, which is outside the wrapper that fills the buffer: "

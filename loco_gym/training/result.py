@@ -1,6 +1,8 @@
 """What a run reports."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -27,12 +29,19 @@ class Result:
     """Whether `steps` cut the last episode short."""
     visits: Ints
     """How often each state was occupied."""
-    coverage: float
-    """The share of reachable states visited. With no model, all states count as reachable."""
+    keys: Ints | None
+    """The key of the state that each entry of `visits` is for. None if they are 0 … S − 1."""
+    n_reachable: int | None
+    """How many states can be reached. With no model, how many there are, if that is known."""
     steps: int
     """The number of steps taken."""
     compiled: bool
     """Whether the compiled loop ran. If not, every step went through `env.step`."""
+
+    @property
+    def coverage(self) -> float:
+        """The share of reachable states visited, or NaN if their number is unknown."""
+        return np.count_nonzero(self.visits) / self.n_reachable if self.n_reachable else math.nan
 
     @property
     def mean_return(self) -> float:
@@ -44,9 +53,33 @@ class Result:
         """The chance of exploring, averaged over steps."""
         return float(np.average(self.epsilons, weights=self.lengths))
 
+    def then(self, later: "Result") -> "Result":
+        """Join the result of the call that continued this one."""
+        is_continued = self.unfinished and later.lengths.sum() > later.steps
+        kept = len(self.returns) - is_continued
+        episodes: dict[str, Any] = {
+            name: np.append(getattr(self, name)[:kept], getattr(later, name))
+            for name in ("returns", "lengths", "epsilons", "terminated")
+        }
+        if self.keys is None or later.keys is None:
+            keys, visits = None, self.visits + later.visits
+        else:
+            keys, places = np.unique(np.append(self.keys, later.keys), return_inverse=True)
+            visits = np.bincount(places, np.append(self.visits, later.visits)).astype(np.int64)
+        return replace(
+            later,
+            **episodes,
+            visits=visits,
+            keys=keys,
+            n_reachable=self.n_reachable and later.n_reachable,
+            steps=self.steps + later.steps,
+        )
+
     def __repr__(self) -> str:
+        seen = f"{np.count_nonzero(self.visits):,} states"
         return (
             f"Result({len(self.returns):,} episodes, {self.steps:,} steps, "
-            f"mean return {self.mean_return:.4g}, coverage {self.coverage:.0%}, "
+            f"mean return {self.mean_return:.4g}, "
+            f"{f'coverage {self.coverage:.0%}' if self.n_reachable else seen}, "
             f"{'compiled' if self.compiled else 'step by step'})"
         )

@@ -1,7 +1,8 @@
 """Drive the loop in chunks, on the path that suits the environment and the agent."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -9,10 +10,11 @@ from loco_gym import checks, stack
 from loco_gym.agents import Agent, QLearning
 from loco_gym.envs import TabularEnv
 from loco_gym.jit import bind, chunk_sizes, is_compilable, pack, uncompiled
-from loco_gym.spaces import indexers
+from loco_gym.states import DiscreteStates, MiniGridStates, states_of
 from loco_gym.training import inspection
-from loco_gym.training.adapters import GymWorld, IndexedAgent, SimulatedWorld
+from loco_gym.training.adapters import GymWorld, KeyedAgent, ObservingAgent, SimulatedWorld
 from loco_gym.training.loop import BETWEEN_EPISODES, Episode, Log, World, interact
+from loco_gym.training.pauses import MAX_TRAIL, Pause, Trail, position
 from loco_gym.training.result import Result
 from loco_gym.wrappers import Explore
 
@@ -27,15 +29,22 @@ Progress = Callable[[int, int], object]
 class Runner:
     """Runs one agent in one stack `env`, which holds the exploring `wrapper`."""
 
-    def __init__(self, env: stack.Env, wrapper: Explore, agent: Agent, may_compile: bool) -> None:
+    def __init__(
+        self, env: stack.Env, wrapper: Explore, agent: Agent, *, learning: bool, may_compile: bool
+    ) -> None:
         if id(env.unwrapped) in _reporting:
             raise ValueError(_DISTURBED)
-        self._env, self._wrapper, self._agent = env, wrapper, agent
-        self._states, _ = indexers(env)
-        self._visits = np.zeros(self._states.size, np.int64)
+        self._env, self._wrapper, self._agent, self._learning = env, wrapper, agent, learning
+        state_fn = inspection.state_fn_of(env, agent)
+        is_shared = env is wrapper and state_fn is wrapper.state_fn
+        self.states = wrapper.states if is_shared else states_of(env, state_fn)
+        self._world = GymWorld(env, wrapper, self.states, learning)
+        self._visits: Any = defaultdict(int)
+        if isinstance(self.states, DiscreteStates):
+            self._visits = np.zeros(self.states.size, np.int64)
         self._compiled = (
             may_compile
-            and inspection.can_compile(env)
+            and inspection.can_compile(env, [self.states, wrapper.states])
             and inspection.is_plain_q_learning(agent)
             and is_compilable(cast(QLearning, agent).core)
             and is_compilable(wrapper.explorer.core)
@@ -44,33 +53,35 @@ class Runner:
 
     def begin(self, seed: int | None) -> None:
         """Reset the environment, through all its wrappers."""
-        self.resume(Episode(self._states.index(self._env.reset(seed=seed)[0])))
+        self.episode = Episode(self._world.reset(stack.usable_seed(self._env, seed)))
+        self._visits[self.episode.state] += 1
 
-    def resume(self, episode: Episode) -> None:
+    def resume(self, pause: Pause) -> None:
         """Carry on from an episode that the environment is known to be in."""
-        self.episode = episode
-        self._visits[episode.state] += 1
-        if self._wrapper.observation is None:  # made for this call, so it has seen no reset
-            self._wrapper.catch_up(episode.state + self._states.start)
+        _, self.episode, self._world.observation, self._world.trail = pause
+        if self._wrapper.state_key is None:  # made for this call, so it has seen no reset
+            self._wrapper.catch_up(self._wrapper.states.key(pause.observation))
+
+    def pause(self, at: int) -> Pause:
+        """Return what `resume` needs, for an environment at this `position`."""
+        observation = self.episode.state if self._compiled else self._world.observation
+        return Pause(at, self.episode, observation, self._world.trail)
 
     def run(
         self,
         *,
-        learning: bool,
         steps: int = UNLIMITED,
         episodes: int = UNLIMITED,
         time_limit: int = UNLIMITED,
         progress: Progress | None = None,
     ) -> Result:
-        """Interact until either `steps` or `episodes` is reached."""
-        world: World
+        """Interact until either `steps` or `episodes` is reached, or `progress` says to stop."""
+        world: World = self._world
         if self._compiled:
             simulator = cast(TabularEnv, self._env.unwrapped).simulator
             world = pack(SimulatedWorld(simulator, self._wrapper.explorer.core))
             limits = [limit._max_episode_steps for limit in stack.time_limits(self._env)]
             time_limit = min([time_limit, *limits])
-        else:
-            world = GymWorld(self._env, learning)
         loop = interact if self._compiled else uncompiled(interact)
 
         logs, steps_done, episodes_done = [], 0, 0
@@ -79,58 +90,86 @@ class Runner:
             chunk = min(next(sizes), steps - steps_done)
             log = _empty_log(min(chunk, episodes - episodes_done, _EPISODES_PER_CHUNK))
             n_steps, n_episodes, episode = loop(
-                world, self._learner(), learning, self.episode, chunk, time_limit, log, self._visits
+                world,
+                self._learner(),
+                self._learning,
+                self.episode,
+                chunk,
+                time_limit,
+                log,
+                self._visits,
             )
             self.episode = Episode(*episode)
             if self._compiled:
-                self._update_wrappers(self.episode.length or int(log.lengths[n_episodes - 1]))
+                elapsed = self.episode.length or int(log.lengths[n_episodes - 1])
+                update_wrappers(self._env, elapsed)
+            elif len(self._world.trail.actions) > MAX_TRAIL:
+                self._world.trail = Trail.unknown()
             logs.append([column[:n_episodes].copy() for column in log])
             steps_done, episodes_done = steps_done + n_steps, episodes_done + n_episodes
-            if progress is not None:
-                self._report(progress, steps_done, episodes_done)
+            if progress is not None and not self._report(progress, steps_done, episodes_done):
+                break
         if self.episode.state != BETWEEN_EPISODES:
             _, length, total_reward, total_epsilon = self.episode
             logs.append([np.array([each]) for each in (total_reward, length, total_epsilon, False)])
         return self._result(Log._make(map(np.concatenate, zip(*logs, strict=True))), steps_done)
 
     def _learner(self) -> Agent:
-        """Return the agent on indices. A progress callback may have changed its settings."""
+        """Return the agent on keys. A progress callback may have changed its settings."""
         if not inspection.is_plain_q_learning(self._agent):
-            return IndexedAgent(self._agent, self._env)
-        core = cast(QLearning, self._agent).core
-        return pack(core) if self._compiled else bind(core)
+            return ObservingAgent(self._agent, self._world)
+        agent = cast(QLearning, self._agent)
+        if agent.grows:
+            return cast(Agent, KeyedAgent(agent, self.states))
+        return pack(agent.core) if self._compiled else bind(agent.core)
 
-    def _report(self, progress: Progress, steps: int, episodes: int) -> None:
-        """Call back. Moving the environment there would teach the agent a jump that never was."""
-        position = inspection.position(self._env)
+    def _report(self, progress: Progress, steps: int, episodes: int) -> bool:
+        """Call back, and say whether to go on."""
+        before, goes_on = position(self._env), True
         _reporting.add(id(self._env.unwrapped))
         try:
             progress(steps, episodes)
+        except StopIteration:
+            goes_on = False
         finally:
             _reporting.discard(id(self._env.unwrapped))
-        if inspection.position(self._env) != position:
+        if position(self._env) != before:  # the agent would learn a jump that never was
             raise ValueError(_DISTURBED)
-
-    def _update_wrappers(self, elapsed_steps: int) -> None:
-        """Leave the wrappers as they would be had every step gone through them."""
-        self._wrapper.catch_up(cast(TabularEnv, self._env.unwrapped).state)
-        for limit in stack.time_limits(self._env):
-            limit._elapsed_steps = elapsed_steps  # type: ignore[assignment]
+        return goes_on
 
     def _result(self, log: Log, steps: int) -> Result:
-        model, visited = inspection.model_if_any(self._env), self._visits > 0
-        reachable = len(visited) if model is None else np.count_nonzero(model.reachable | visited)
+        visits, keys = self._visits, None
+        if isinstance(visits, dict):
+            keys, visits = np.fromiter(visits, np.int64), np.fromiter(visits.values(), np.int64)
         return Result(
             returns=log.returns,
             lengths=log.lengths,
             epsilons=log.total_epsilons / log.lengths,
             terminated=log.terminated,
             unfinished=self.episode.state != BETWEEN_EPISODES,
-            visits=self._visits,
-            coverage=float(np.count_nonzero(visited) / reachable),
+            visits=visits,
+            keys=keys,
+            n_reachable=self._count_reachable(keys),
             steps=steps,
             compiled=self._compiled,
         )
+
+    def _count_reachable(self, keys: Any) -> int | None:
+        if isinstance(self.states, MiniGridStates):
+            return inspection.count_minigrid_states(self._env, keys)
+        model = inspection.model_if_any(self._env) if keys is None else None
+        if model is None or model.n_states != len(self._visits):
+            return self.states.size
+        return int(np.count_nonzero(model.reachable | (self._visits > 0)))
+
+
+def update_wrappers(env: stack.Env, elapsed_steps: int) -> None:
+    """Leave a `TabularEnv`'s wrappers as they would be had every step gone through them."""
+    for layer in stack.layers(env):
+        if isinstance(layer, Explore):
+            layer.catch_up(cast(TabularEnv, env.unwrapped).state)
+    for limit in stack.time_limits(env):
+        limit._elapsed_steps = elapsed_steps  # type: ignore[assignment]
 
 
 def _empty_log(size: int) -> Log:

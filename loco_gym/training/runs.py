@@ -9,16 +9,14 @@ import numpy as np
 from loco_gym import checks, stack
 from loco_gym.agents import Agent, QLearning
 from loco_gym.envs import TabularEnv
-from loco_gym.exploration import Explorer
-from loco_gym.spaces import indexers
+from loco_gym.exploration import Explorer, check_explorer
+from loco_gym.states import DiscreteStates, is_minigrid
 from loco_gym.streams import Role, new_stream
-from loco_gym.training import inspection
+from loco_gym.training import inspection, pauses
 from loco_gym.training.adapters import TemporaryExplore
 from loco_gym.training.result import Result
 from loco_gym.training.runner import UNLIMITED, Progress, Runner
 from loco_gym.wrappers import Explore, find_wrapper
-
-_PAUSED = "_loco_gym_paused_episode"
 
 
 def train(
@@ -38,7 +36,7 @@ def train(
     runs step by step, through every wrapper. One seed gives the same result on both paths.
 
     Args:
-        env: An environment with `Discrete` spaces, under an exploring wrapper or not.
+        env: An environment with `Discrete` actions, under an exploring wrapper or not.
         agent: A `QLearning`, or any object with `act` and `learn`.
         episodes: Stop after this many episodes.
         steps: Stop after this many steps. With both limits, the first to be reached counts.
@@ -46,7 +44,8 @@ def train(
             clears the explorer's memory. None continues one. The agent keeps what it has learned.
         explorer: How to explore an unwrapped `env`. By default, the agent's `default_explorer`.
         compiled: False forces the step-by-step path.
-        progress: Called about 20 times a second with the steps and the episodes done.
+        progress: Called about 20 times a second with the steps and the episodes done. It may
+            raise `StopIteration` to end the call early.
     """
     if episodes is None and steps is None:
         raise TypeError("train needs episodes= or steps=")
@@ -63,22 +62,24 @@ def train(
     inspection.check_outer_layers(explored, wrapper, agent)
     if not wrapper.explorer.training:
         warnings.warn("training in evaluation mode never explores: call env.train()", stacklevel=2)
-    runner = Runner(explored, wrapper, agent, compiled)
+    runner = Runner(explored, wrapper, agent, learning=True, may_compile=compiled)
 
-    # Kept on the agent, so that it is pickled with it and no other agent picks the episode up.
-    notes = getattr(agent, "__dict__", {})
-    position, episode = notes.pop(_PAUSED, (None, None))
+    pause = pauses.current_pause(env, agent) if seed is None else None
+    pauses.set_pause(agent, None)
     if seed is not None:
         wrapper.explorer.reset(seed)
         if callable(reseed := getattr(agent, "seed", None)):
             reseed(seed)
-    if seed is None and position is not None and position == inspection.position(env):
-        runner.resume(episode)
-    else:
+    if pause is None:
         runner.begin(seed)
-    result = runner.run(learning=True, steps=steps, episodes=episodes, progress=progress)
-    if result.unfinished:
-        notes[_PAUSED] = inspection.position(env), runner.episode
+    else:
+        runner.resume(pause)
+    is_visible = pause or env is explored or isinstance(env.unwrapped, TabularEnv)
+    start = None if is_visible else pauses.position(env)
+    result = runner.run(steps=steps, episodes=episodes, progress=progress)
+    # If the run has left no visible mark, neither would a reset before the next call.
+    if result.unfinished and (end := pauses.position(env)) != start:
+        pauses.set_pause(agent, runner.pause(end))
     return result
 
 
@@ -93,25 +94,27 @@ def evaluate(
     """Run an agent's greedy policy, with no exploring and no learning.
 
     Args:
-        env: An environment with `Discrete` spaces. An exploring wrapper is frozen meanwhile.
+        env: An environment with `Discrete` actions. An exploring wrapper is frozen meanwhile.
         agent: A `QLearning`, or any object with `act` and `learn`.
         episodes: How many episodes to run.
         seed: Seeds the environment and tie-breaking.
         max_steps: Cuts an episode short. A greedy policy can loop for ever, so a task with no
-            time limit gets max(1000, 4 × states).
+            time limit gets max(1000, 4 × states), or 10,000 unless they are `Discrete`.
     """
     episodes = checks.integer("episodes", episodes, 1)
     inspection.check_agent(env, agent)
-    if max_steps is None:
-        max_steps = UNLIMITED if stack.time_limits(env) else max(1000, 4 * indexers(env)[0].size)
-    max_steps = checks.integer("max_steps", max_steps, 1)
     seed = checks.seed(seed)
+    explored, wrapper = _with_explorer(env, agent, None if find_wrapper(env) else Explorer(0.0))
+    runner = Runner(explored, wrapper, agent, learning=False, may_compile=True)
+    if max_steps is None:
+        is_limited = stack.time_limits(env) or is_minigrid(env)
+        n_states = runner.states.size if isinstance(runner.states, DiscreteStates) else 2500
+        max_steps = UNLIMITED if is_limited else max(1000, 4 * n_states)
+    max_steps = checks.integer("max_steps", max_steps, 1)
 
-    explored, wrapper = _with_explorer(env, None, None)
-    runner = Runner(explored, wrapper, agent, may_compile=True)
     with wrapper.evaluation(), _separate_randomness(env.unwrapped, agent, seed):
         runner.begin(seed)
-        return runner.run(learning=False, episodes=episodes, time_limit=max_steps)
+        return runner.run(episodes=episodes, time_limit=max_steps)
 
 
 @contextmanager
@@ -130,7 +133,7 @@ def _separate_randomness(base: stack.Env, agent: Agent, seed: int | None) -> Ite
 
 
 def _with_explorer(
-    env: stack.Env, agent: Agent | None, explorer: Explorer | None
+    env: stack.Env, agent: Agent, explorer: Explorer | None
 ) -> tuple[stack.Env, Explore]:
     """Return a stack that explores, and the wrapper in it that does."""
     wrapper = find_wrapper(env)
@@ -138,5 +141,6 @@ def _with_explorer(
         return env, wrapper
     if explorer is None:
         explorer = getattr(agent, "default_explorer", None) or Explorer(0.0)
-    wrapper = TemporaryExplore(env, explorer)
+    state_fn = inspection.state_fn_of(env, agent) or check_explorer(explorer).state_fn
+    wrapper = TemporaryExplore(env, explorer, state_fn)
     return wrapper, wrapper

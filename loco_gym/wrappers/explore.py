@@ -3,103 +3,32 @@
 from contextlib import AbstractContextManager
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, Self, SupportsFloat
+from typing import Any, Self, SupportsFloat, cast
 
 import gymnasium as gym
 
 from loco_gym import stack
-from loco_gym.exploration import Explorer, default_explorer
-from loco_gym.jit import bind
-from loco_gym.spaces import indexers
+from loco_gym.exploration import Explorer, StateDict, check_explorer, rates
+from loco_gym.exploration.actions import mask_in
+from loco_gym.exploration.single import SingleLink
+from loco_gym.states import MiniGridStates, StateFn, States
+
+PUT_EXPLORER_OUTSIDE = (
+    "The agent must learn from the executed action, so apply the exploring wrapper last, "
+    "outside that one."
+)
 
 
-@dataclass(frozen=True)
-class _Snapshot:
-    """An explorer as kept in a spec. Each environment made from that spec gets its own copy."""
+class HoldsExplorer:
+    """What the single and the vector wrappers share."""
 
-    explorer: Explorer
-
-
-@stack.faithful
-class Explore(gym.Wrapper[int, int, int, int], gym.utils.RecordConstructorArgs):
-    """Replaces some of the agent's actions with an explorer's.
-
-    The agent should act greedily, and **learn from `info["executed_action"]`**. Each step's `info`
-    also has "explored", and "epsilon", the chance of exploring in the state before the step.
-
-    Args:
-        env: An environment whose observation and action spaces are `Discrete`.
-        explorer: The explorer. By default, `default_explorer()`.
-        seed: Seeds the explorer. Without it, the first seeded `reset` does.
-    """
-
-    def __init__(
-        self, env: stack.Env, explorer: Explorer | None = None, *, seed: int | None = None
-    ) -> None:
-        if isinstance(explorer, _Snapshot):
-            explorer = deepcopy(explorer.explorer)
-        if not isinstance(explorer, Explorer | None):
-            raise TypeError(f"explorer must be an Explorer, like Explorer(0.1), got {explorer!r}")
-        self._states, self._actions = indexers(env)
-        if (inner := find_wrapper(env)) is not None:
-            raise ValueError(
-                f"env already explores through {type(inner).__name__}, and two explorers would "
-                "add up: use one or the other"
-            )
-        gym.utils.RecordConstructorArgs.__init__(
-            self, explorer=explorer and _Snapshot(explorer), seed=seed
-        )
-        super().__init__(env)
-        self._explorer = (explorer or default_explorer()).attach(env)
-        if seed is not None:
-            self._explorer.seed(seed)
-        self._bound = bind(self._explorer.core)
-        self._state: int | None = None
-        self._autoresets = any(
-            isinstance(each, gym.wrappers.Autoreset) for each in stack.layers(env)
-        )
-        self._will_autoreset = False
+    explores_with_loco_gym = True  # stack.EXPLORING_MARK
+    _explorer: Explorer
 
     @property
     def explorer(self) -> Explorer:
         """The explorer."""
         return self._explorer
-
-    @property
-    def observation(self) -> int | None:
-        """The latest observation, or None before the first `reset`."""
-        return None if self._state is None else self._state + self._states.start
-
-    def catch_up(self, observation: int) -> None:
-        """Take note of the latest observation, after steps that did not pass through here."""
-        self._state = self._states.index(observation)
-
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[int, dict[str, Any]]:
-        """Begin an episode. The explorer's memory and schedule carry on."""
-        observation, info = self.env.reset(seed=seed, options=options)
-        self._state, self._will_autoreset = self._states.index(observation), False
-        self._explorer.offer_seed(seed)
-        self._explorer.core.start_episode()
-        return observation, info
-
-    def step(self, action: int) -> tuple[int, SupportsFloat, bool, bool, dict[str, Any]]:
-        """Execute the agent's action, or the explorer's in its place."""
-        state, explorer, actions = self._state, self._bound, self._actions
-        if state is None:
-            raise gym.error.ResetNeeded("call env.reset() first")
-        choice, explored, epsilon = explorer.choose(state, actions.index(action), actions.size)
-        executed = choice + actions.start
-        observation, reward, terminated, truncated, info = self.env.step(executed)
-        self._state = self._states.index(observation)
-        if self._will_autoreset:  # that step was a reset, and no transition
-            explorer.start_episode()
-        else:
-            explorer.observe(state, choice, float(reward), self._state, terminated)
-        self._will_autoreset = self._autoresets and (terminated or truncated)
-        info = {**info, "executed_action": executed, "explored": explored, "epsilon": epsilon}
-        return observation, reward, terminated, truncated, info
 
     def evaluation(self) -> AbstractContextManager[None]:
         """Execute the agent's own actions, with memory and schedule frozen, in a `with` block."""
@@ -115,6 +44,147 @@ class Explore(gym.Wrapper[int, int, int, int], gym.utils.RecordConstructorArgs):
         return self
 
 
+@dataclass(frozen=True)
+class _Snapshot:
+    """An explorer as kept in a spec. Each environment made from that spec gets its own copy."""
+
+    explorer: Explorer
+
+
+@stack.faithful
+class Explore(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs, HoldsExplorer):
+    """Replaces some of the agent's actions with an explorer's.
+
+    The agent should act greedily, and **learn from `info["executed_action"]`**. Each step's `info`
+    also has "explored", and "epsilon", the chance of exploring in the state before the step.
+
+    Args:
+        env: An environment whose actions are `Discrete`, or in a bounded `Box`.
+        explorer: The explorer. By default, `default_explorer()`.
+        seed: Seeds the explorer. Without it, the first seeded `reset` does.
+        state_fn: Names the state of an observation. See `loco_gym.states` for the defaults.
+        use_action_mask: Whether to explore only among the actions of `info["action_mask"]`.
+    """
+
+    def __init__(
+        self,
+        env: stack.Env,
+        explorer: Explorer | None = None,
+        *,
+        seed: int | None = None,
+        state_fn: StateFn | None = None,
+        use_action_mask: bool = False,
+    ) -> None:
+        if isinstance(explorer, _Snapshot):
+            explorer = deepcopy(explorer.explorer)
+        self._explorer = check_explorer(explorer)
+        stack.check_env_type(env)
+        gym.utils.RecordConstructorArgs.__init__(
+            self,
+            explorer=explorer and _Snapshot(explorer),
+            seed=seed,
+            state_fn=state_fn,
+            use_action_mask=use_action_mask,
+        )
+        super().__init__(env)
+        self._link = cast(SingleLink, self._explorer.attach(env, state_fn).link)
+        if seed is not None:
+            self._explorer.seed(seed)
+        self._state_fn, self._use_action_mask = state_fn, use_action_mask
+        self._key = self._link.states.key
+        self._state: int | None = None
+        self._mask = None
+        self._autoresets = any(
+            isinstance(each, gym.wrappers.Autoreset) for each in stack.layers(env)
+        )
+        self._will_autoreset = False
+
+    @property
+    def states(self) -> States:
+        """Gives each observation its key."""
+        return self._link.states
+
+    @property
+    def state_fn(self) -> StateFn | None:
+        """The `state_fn` that was passed."""
+        return self._state_fn
+
+    @property
+    def state_key(self) -> int | None:
+        """The key of the latest observation, or None before the first `reset`."""
+        return self._state
+
+    def catch_up(self, state_key: int) -> None:
+        """Take note of the latest state, after steps that did not pass through here."""
+        self._state = state_key
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Begin an episode. The explorer's memory and schedule carry on."""
+        observation, info = self.env.reset(seed=seed, options=options)
+        self._state, self._will_autoreset = self._key(observation), False
+        if self._use_action_mask:
+            self._mask = mask_in(info)
+        self._explorer.offer_seed(seed)
+        self._explorer.core.start_episode()
+        if isinstance(self._link.states, MiniGridStates):
+            self._enter_layout(self._link.states.grid_key())
+        return observation, info
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        """Execute the agent's action, or the explorer's in its place."""
+        step, (executed, _, explored, epsilon), _ = self.advance(action)
+        observation, reward, terminated, truncated, info = step
+        info = {**info, "executed_action": executed, "explored": explored, "epsilon": epsilon}
+        return observation, reward, terminated, truncated, info
+
+    def advance(self, action: Any) -> tuple[Any, tuple[Any, int, bool, float], int]:
+        """Step, and return the inner step's result, the explorer's decision and the new key."""
+        state = self._state
+        if state is None:
+            raise gym.error.ResetNeeded("call env.reset() first")
+        if self._will_autoreset:  # this step is a reset, and no transition
+            self._will_autoreset = False
+            with self.evaluation():
+                return self.advance(action)
+        executed, index, _, _ = decision = self._link.decide(state, action, self._mask)
+        observation, reward, terminated, truncated, info = step = self.env.step(executed)
+        self._state = next_state = self._key(observation)
+        self._explorer.bound.observe(state, index, float(reward), next_state, terminated)
+        self._will_autoreset = self._autoresets and (terminated or truncated)
+        if self._use_action_mask and not terminated:
+            self._mask = mask_in(info)
+        return step, decision, next_state
+
+    # The next three take and return plain data, for frameworks that call into a subprocess.
+
+    def set_exploring(self, exploring: bool, seed: int | None = None) -> None:
+        """Leave or enter evaluation mode, and offer the explorer a seed."""
+        self.train(exploring).explorer.offer_seed(seed)
+
+    def explorer_state(self) -> StateDict:
+        """Return the explorer's `state_dict`, with any rules of a user's as they are."""
+        return self._explorer.state_dict(keep_foreign=True)
+
+    def restore_explorer(self, state: StateDict) -> None:
+        """Carry on from what `explorer_state` returned."""
+        self._explorer.take_over(Explorer.from_state_dict(state))
+
+    def _enter_layout(self, layout: int) -> None:
+        if self._explorer.training and isinstance(self._explorer.rate, rates.Oracle):
+            self._explorer.rate.check_layout(layout)
+
+
 def find_wrapper(env: stack.Env) -> Explore | None:
     """Return the exploring wrapper in an environment's stack, if it has one."""
     return next((layer for layer in stack.layers(env) if isinstance(layer, Explore)), None)
+
+
+def check_actions_pass(env: stack.Env) -> None:
+    """Refuse a wrapper, outside the exploring one, that is known to change actions."""
+    for layer in stack.layers(env):
+        if isinstance(layer, Explore):
+            return
+        if stack.remaps_actions(layer):
+            raise ValueError(f"{type(layer).__name__} changes actions. {PUT_EXPLORER_OUTSIDE}")

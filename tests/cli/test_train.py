@@ -6,20 +6,7 @@ import pandas as pd
 import pytest
 from matplotlib.image import imread
 
-from loco_gym.cli import main
 from loco_gym.cli.worlds import make_env
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main(["train", *arguments])
-        return stop.value.code, "".join(capsys.readouterr())
-
-    return run
 
 
 @pytest.mark.parametrize(
@@ -37,6 +24,12 @@ def run(tmp_path, monkeypatch, capsys):
             "Greedy return  -13 ",
         ),
         ("Taxi-v4", "--explorer decay --decay-steps 99 --steps 6e4", "60,000 (step by step)"),
+        (
+            "MiniGrid-DoorKey-5x5-v0",
+            "--layout-seed 0 --explorer epsilon-loco --replay 8 --steps 2e4",
+            "Greedy return  0.9",
+        ),
+        ("CartPole-v1", "--explorer epsilon-loco --model-steps 999 --steps 3000", "3,000 (step"),
         ("S..", "--episodes 3 --slip 0.1", "Greedy length  200\n"),
     ],
 )
@@ -92,7 +85,11 @@ def test_slip_and_the_default_time_limit_reach_an_id():
         ("bad.txt", "bad.txt: line 2, column 1: unknown letter 'x'"),
         ("missing.txt", "'missing.txt' names no map file and no environment"),
         ("maze-v0", "Did you mean LOCO/Maze-v0?"),
-        ("CartPole-v1", "must be Discrete"),
+        ("Pendulum-v1", "must be Discrete"),
+        ("CartPole-v1 --explorer epsilon-loco", "--model-steps"),
+        ("Taxi-v4 --layout-seed 0", "--layout-seed is for MiniGrid"),
+        ("MiniGrid-DoorKey-5x5-v0 --explorer epsilon-loco", "belongs to another layout"),
+        ("Taxi-v4 --resume", "there is no results/checkpoint.npz"),
         ("Taxi-v4 --slip 0.1", "--slip is for gridworlds"),
         ("LOCO/Maze-v0 --epsilon nan", "epsilon must be a finite number"),
         ("LOCO/Maze-v0 --eta 0.5", "--eta needs --explorer epsilon-loco or memory-loco"),

@@ -49,8 +49,11 @@ def test_the_seed_or_a_replaced_generator_decides_the_slips():
     assert reference.play(env, 50, seed=1) == reference.play(env, 50, seed=1)
     assert reference.play(env, 50, seed=1) != reference.play(env, 50, seed=2)
     assert reference.play(env, 50, seed=None) != reference.play(env, 50, seed=None)
-    env.np_random = np.random.default_rng(1)
-    assert reference.play(env, 50, seed=None) == reference.play(env, 50, seed=1)
+    runs = []
+    for seed in (1, 1, 2):
+        env.np_random = np.random.default_rng(seed)
+        runs.append(reference.play(env, 50, seed=None))
+    assert runs[0] == runs[1] != runs[2]
 
 
 @pytest.mark.parametrize("action", [np.int32(1), np.array(1), np.uint8(1)])

@@ -4,6 +4,7 @@ import copy
 import pickle
 
 import gymnasium as gym
+import numpy as np
 import pytest
 import reference
 from gymnasium.envs.registration import EnvSpec
@@ -27,16 +28,18 @@ def wrap(request):
 
 @pytest.fixture(params=IDS)
 def env(request, wrap):
-    with wrap(gym.make(request.param, slip=0.2)) as env:
+    options = {} if "MiniGrid" in request.param else {"slip": 0.2}
+    with wrap(gym.make(request.param, **options)) as env:
         yield env
 
 
-def test_all_five_are_registered():
-    assert set(IDS) == {f"LOCO/{name}-v0" for name in ["GridWorld", *lg.envs.WORLDS]}
-    assert len(IDS) == 5
+def test_all_ten_are_registered():
+    names = ["GridWorld", *lg.envs.WORLDS]
+    assert set(IDS) == {f"LOCO/{kind}{name}-v0" for name in names for kind in ("", "MiniGrid-")}
+    assert len(IDS) == 10
 
 
-@pytest.mark.filterwarnings("error", "ignore:.*different from the unwrapped version")
+@pytest.mark.filterwarnings("error", "ignore:.*(different from the unwrapped|system font)")
 def test_check_env(env):
     check_env(env.eval() if isinstance(env, lg.Explore) else env)
 
@@ -45,14 +48,14 @@ def test_check_env(env):
 def test_a_copy_made_mid_episode_carries_on_alike_and_apart(env, clone):
     reference.play(env, 30)
     twin = clone(env)
-    assert [env.step(1) for _ in range(100)] == [twin.step(1) for _ in range(100)]
+    np.testing.assert_equal(*([each.step(1) for _ in range(100)] for each in (env, twin)))
 
 
 def test_the_spec_rebuilds_the_stack_afresh(env):
     original, spec = reference.play(env, 250), env.spec
     for twin in (gym.make(spec), gym.make(spec)):
         assert str(twin) == str(env)
-        assert reference.play(twin, 250) == original
+        np.testing.assert_equal(reference.play(twin, 250), original)
 
 
 def test_a_spec_with_a_ready_oracle_survives_json():

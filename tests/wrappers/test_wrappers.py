@@ -146,8 +146,8 @@ def test_a_bad_action_is_refused_even_if_it_would_be_replaced(wrapper):
 
 
 def test_unsuitable_environments(wrapper):
-    with pytest.raises(TypeError, match="observation space must be Discrete"):
-        wrapper(gym.make("CartPole-v1"))
+    with pytest.raises(TypeError, match=r"in loco_gym\.vector"):
+        wrapper(gym.make_vec("LOCO/Maze-v0", 2))
     with pytest.raises(ValueError, match="already explores through MemoryLOCO"):
         wrapper(gym.wrappers.TimeLimit(lg.MemoryLOCO(maze()), 5))
     with pytest.raises(ValueError, match=r"Corridor has no model.*oracle="):

@@ -1,0 +1,108 @@
+"""Save where an environment stands, and lead a new one there.
+
+Our own environments are simply put into their state. Any other is reset as it was before, and
+given the unfinished episode's actions again.
+"""
+
+import warnings
+from array import array
+from contextlib import nullcontext
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from loco_gym import checks, stack
+from loco_gym.agents import QLearning
+from loco_gym.envs import TabularEnv
+from loco_gym.envs.tabular import NOT_STARTED
+from loco_gym.exploration import StateDict
+from loco_gym.mdp import layout_of
+from loco_gym.mdp.origin import UNKNOWN_LAYOUT
+from loco_gym.spaces import Indexer
+from loco_gym.states import is_minigrid, states_of
+from loco_gym.training import pauses
+from loco_gym.training.loop import Episode
+from loco_gym.training.runner import update_wrappers
+from loco_gym.wrappers import Explore, find_wrapper
+
+
+def dump_env(env: stack.Env, agent: QLearning | None) -> StateDict:
+    """Return an environment's random state, and the agent's unfinished episode in it."""
+    base, pause = env.unwrapped, pauses.current_pause(env, agent)
+    state: StateDict = {"layout": _layout(env), "generator": pauses.generator_state(base)}
+    if pause is not None:
+        state["episode"] = list(pause.episode)
+        if pause.trail.is_known:
+            state["trail"] = {**pause.trail._asdict(), "actions": np.array(pause.trail.actions)}
+    if isinstance(base, TabularEnv) and base.simulator.state[0] != NOT_STARTED:
+        elapsed = [limit._elapsed_steps or 0 for limit in stack.time_limits(env)]
+        state["simulator"] = [base.state, int(base.simulator.stream[0]), max(elapsed, default=0)]
+    return state
+
+
+def check_env_fits(env: stack.Env, state: StateDict) -> None:
+    """Refuse another map, whose states a saved table would not describe."""
+    layouts = {state["layout"], _layout(env)}
+    if len(layouts - {UNKNOWN_LAYOUT}) > 1:
+        raise ValueError("it was saved on another map: pass the environment that it was trained on")
+
+
+def restore_env(env: stack.Env, agent: QLearning | None, state: StateDict) -> None:
+    """Bring an environment to where the saved one stood."""
+    base, wrapper = env.unwrapped, find_wrapper(env)
+    observation: Any = None
+    trail = pauses.Trail.unknown()
+    with wrapper.evaluation() if wrapper else nullcontext():
+        if "simulator" in state and isinstance(base, TabularEnv):
+            place, stream, elapsed = state["simulator"]
+            place = checks.integer("state", place, 0, base.mdp.n_states - 1)
+            env.reset()
+            base.simulator.state[0], base.simulator.stream[0] = place, stream
+            update_wrappers(env, checks.integer("elapsed", elapsed))
+            observation = _seen_through_wrappers(env, place)
+        elif "trail" in state:
+            saved = state["trail"]
+            trail = pauses.Trail(saved["seed"], saved["generator"], array("q", saved["actions"]))
+            observation = _follow(env, trail)
+    _set_generator(base, state["generator"])
+    if agent is None or "episode" not in state:
+        return
+    key, length, total_reward, total_epsilon = state["episode"]
+    episode = Episode(int(key), int(length), float(total_reward), float(total_epsilon))
+    states = states_of(env, agent.state_fn)
+    if observation is not None and states.key(observation) == episode.state:
+        pauses.set_pause(agent, pauses.Pause(pauses.position(env), episode, observation, trail))
+    else:
+        message = "the environment did not repeat the unfinished episode, so a new one will begin"
+        warnings.warn(message, stacklevel=3)
+
+
+def _layout(env: stack.Env) -> int:
+    return UNKNOWN_LAYOUT if is_minigrid(env) else layout_of(env)  # MiniGrid's keys hold its layout
+
+
+def _seen_through_wrappers(env: stack.Env, observation: Any) -> Any:
+    for layer in reversed(stack.layers(env)):
+        if isinstance(layer, gym.ObservationWrapper):
+            observation = layer.observation(observation)
+        elif isinstance(layer, Explore):
+            layer.catch_up(layer.states.key(observation))
+    return observation
+
+
+def _follow(env: stack.Env, trail: pauses.Trail) -> Any:
+    """Return the observation at the end of a trail, or None if the episode ends on the way."""
+    _set_generator(env.unwrapped, trail.generator)
+    observation, _ = env.reset(seed=trail.seed)
+    actions = Indexer(env.action_space, "action")
+    for index in trail.actions:
+        observation, _, terminated, truncated, _ = env.step(index + actions.start)
+        if terminated or truncated:
+            return None
+    return observation
+
+
+def _set_generator(base: stack.Env, state: dict[str, Any] | None) -> None:
+    if state is not None:
+        base.np_random.bit_generator.state = state

@@ -1,0 +1,59 @@
+"""Connect an explorer to one environment."""
+
+from typing import TYPE_CHECKING, Any, SupportsFloat
+
+from loco_gym.exploration.actions import BoxActions, actions_of, keep_legal
+from loco_gym.exploration.protocols import Choice
+from loco_gym.mdp import layout_of
+from loco_gym.stack import Env
+from loco_gym.states import StateFn, is_minigrid, states_of
+
+if TYPE_CHECKING:
+    from loco_gym.exploration.explorer import Explorer
+
+
+class SingleLink:
+    """Translates an environment's observations and actions to the explorer's keys and indices."""
+
+    def __init__(self, explorer: "Explorer", env: Env, state_fn: StateFn | None) -> None:
+        self._explorer = explorer
+        self.states, self.actions = states_of(env, state_fn), actions_of(env.action_space)
+        self._is_box = isinstance(self.actions, BoxActions)
+        self._start = getattr(self.actions, "start", 0)
+        # MiniGrid's layout may change at the next reset, so it is checked then.
+        self.layouts = set() if is_minigrid(env) else {layout_of(env)}
+        explorer.check_fit(self)
+
+    def decide(self, state: int, action: Any, mask: Any) -> tuple[Any, int, bool, float]:
+        """Return the action to execute, its index, whether it explores, and the chance of that."""
+        explorer, actions = self._explorer, self.actions
+        index, explored, epsilon = explorer.bound.choose(state, actions.index(action), actions.size)
+        if explored and mask is not None:
+            index = keep_legal(index, mask, actions, explorer.core.stream)
+        if not self._is_box:
+            action = index + self._start
+        elif explored:
+            action = actions.draw(explorer.core.stream)  # type: ignore[union-attr]
+        return action, index, explored, epsilon
+
+    def choose(self, observation: Any, action: Any, mask: Any) -> Choice:
+        """See `Explorer.choose`."""
+        executed, _, explored, epsilon = self.decide(self.states.recall(observation), action, mask)
+        return Choice(executed, explored, epsilon)
+
+    def observe(
+        self,
+        observation: Any,
+        action: Any,
+        reward: SupportsFloat,
+        next_observation: Any,
+        terminated: bool,
+        truncated: bool,
+    ) -> None:
+        """See `Explorer.observe`."""
+        state, next_state = self.states.recall_step(observation, next_observation)
+        self._explorer.bound.observe(
+            state, self.actions.index(action), float(reward), next_state, bool(terminated)
+        )
+        if truncated:
+            self._explorer.core.start_episode()

@@ -1,0 +1,170 @@
+"""Explore with Tianshou's DQN and its relatives."""
+
+from contextlib import ExitStack
+from typing import Any, TypeVar
+
+import gymnasium as gym
+import numpy as np
+
+try:
+    from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
+    from tianshou.data import AsyncCollector, Batch, Collector
+    from tianshou.env import VectorEnvNormObs
+except ModuleNotFoundError as error:
+    raise ImportError("this needs loco_gym's `tianshou` extra: pip install tianshou") from error
+
+from loco_gym import stack
+from loco_gym.exploration import Explorer, check_explorer
+from loco_gym.exploration.batch import BatchLink
+from loco_gym.states import StateFn
+from loco_gym.wrappers import find_wrapper
+from loco_gym.wrappers.explore import PUT_EXPLORER_OUTSIDE, check_actions_pass
+
+__all__ = ["wrap"]
+
+CollectorT = TypeVar("CollectorT", bound=Collector[Any])
+
+
+def wrap(
+    collector: CollectorT,
+    explorer: Explorer | None = None,
+    *,
+    state_fn: StateFn | None = None,
+    test_collector: Collector[Any] | None = None,
+) -> CollectorT:
+    """Make a training collector explore with an explorer, in place.
+
+    The policy's own ε is no longer used there, and the buffer gets the executed actions.
+
+    Args:
+        collector: Collects for a Q-learning policy, such as DQN's.
+        explorer: For plain environments; by default, the default one. If the environments have
+            exploring wrappers, leave it out.
+        state_fn: Names the state of an observation.
+        test_collector: One whose environments have exploring wrappers too, to switch them off.
+    """
+    if not isinstance(collector, Collector) or isinstance(collector, AsyncCollector):
+        raise TypeError(f"pass the training Collector, got {type(collector).__name__}")
+    if not isinstance(collector.policy, DiscreteQLearningPolicy):
+        raise TypeError(
+            f"the policy must be a DiscreteQLearningPolicy, got {type(collector.policy).__name__}. "
+            "An on-policy one learns from the chances of its own actions, so cannot be given others"
+        )
+    if "run_on_step_hook" in vars(collector):
+        raise ValueError(
+            "collector is wrapped already, and two explorers would add up: wrap it once"
+        )
+    local, sample = _inspect(collector.env)
+    if test_collector is not None:
+        test_envs, test_sample = _inspect(test_collector.env)
+        if not test_envs and find_wrapper(test_sample):
+            raise ValueError("wrappers in subprocesses cannot be switched off: test on plain envs")
+        for wrapper in filter(None, map(find_wrapper, test_envs)):
+            wrapper.eval()
+    if sample is not None and find_wrapper(sample) is not None:
+        if explorer is not None or state_fn is not None:
+            raise stack.already_explores("a wrapper")
+        check_actions_pass(sample)
+        _WrapperExplorers(collector, local)
+    else:
+        _OwnExplorer(collector, check_explorer(explorer), local, sample, state_fn)
+    collector.exploration_noise = False  # a trainer may set the policy's ε again at any time
+    collector.policy.set_eps_training(0.0)
+    return collector
+
+
+class _OwnExplorer:
+    """Replaces actions before they reach plain environments."""
+
+    def __init__(
+        self,
+        collector: Any,
+        explorer: Explorer,
+        local: list[stack.Env],
+        sample: stack.Env | None,
+        state_fn: StateFn | None,
+    ) -> None:
+        env, self._collector = collector.env, collector
+        space = (sample or env).observation_space
+        if isinstance(env, VectorEnvNormObs):  # the space's bounds no longer hold
+            space = gym.spaces.Box(-np.inf, np.inf, space.shape)
+        actions = collector.policy.action_space
+        self._link = BatchLink(explorer, space, actions, len(env), local, state_fn)
+        explorer.offer_seed(np.random.randint(2**31))  # noqa: NPY002 (Tianshou's users seed this)
+        collector._compute_action_policy_hidden = self._act
+        collector.run_on_step_hook = self._after_step
+
+    def _act(self, **given: Any) -> Any:
+        collector, link = self._collector, self._link
+        self._copies, observations = given["ready_env_ids_R"], given["last_obs_RO"]
+        batch = type(collector)._compute_action_policy_hidden(collector, **given)
+        self._active = self._spread(np.ones(len(self._copies), np.bool_))
+        self._states = self._spread(link.keys_of_some(self._copies, observations))
+        link.decide(self._states, self._active & (not given["random"]))
+        masks = getattr(Batch(obs=observations).obs, "mask", None)
+        self._choice = link.apply(
+            self._spread(batch.act), None if masks is None else self._spread(masks)
+        )
+        batch.act = batch.act_normalized = self._choice.action[self._copies]
+        return batch
+
+    def _after_step(self, actions: Any, step: Any) -> None:
+        next_states = self._link.keys_of_some(self._copies, step.obs_next)
+        outcome = step.rew, next_states, step.terminated, step.truncated
+        rewards, next_states, terminated, truncated = map(self._spread, outcome)
+        self._link.record(
+            self._states,
+            self._choice.action,
+            rewards,
+            next_states,
+            terminated,
+            truncated,
+            self._active,
+        )
+        executed, explored, epsilons = (each[self._copies] for each in self._choice)
+        step.info.update(executed_action=executed, explored=explored, epsilon=epsilons)
+        type(self._collector).run_on_step_hook(self._collector, actions, step)
+
+    def _spread(self, values: Any) -> Any:
+        """Place the values of the copies that are stepping among zeros for the others."""
+        values = np.asarray(values)
+        spread = np.zeros((self._link.copies, *values.shape[1:]), values.dtype)
+        spread[self._copies] = values
+        return spread
+
+
+class _WrapperExplorers:
+    """Stores what the environments' wrappers executed. Those in reach explore only meanwhile."""
+
+    def __init__(self, collector: Any, local: list[stack.Env]) -> None:
+        self._collector = collector
+        self._wrappers = [wrapper.eval() for wrapper in filter(None, map(find_wrapper, local))]
+        collector._collect, collector.run_on_step_hook = self._collect, self._after_step
+
+    def _collect(self, *args: Any, **kwargs: Any) -> Any:
+        with ExitStack() as undo:
+            for wrapper in self._wrappers:
+                wrapper.set_exploring(True, np.random.randint(2**31))  # noqa: NPY002
+                undo.callback(wrapper.eval)
+            return type(self._collector)._collect(self._collector, *args, **kwargs)
+
+    def _after_step(self, actions: Any, step: Any) -> None:
+        if "executed_action" not in step.info:
+            raise ValueError(f"a wrapper dropped info['executed_action']. {PUT_EXPLORER_OUTSIDE}")
+        if ((step.info.executed_action != step.act) & ~step.info.explored).any():
+            raise ValueError(f"a wrapper changes actions. {PUT_EXPLORER_OUTSIDE}")
+        step.act = step.info.executed_action.copy()
+        type(self._collector).run_on_step_hook(self._collector, actions, step)
+
+
+def _inspect(env: Any) -> tuple[list[stack.Env], Any]:
+    """Return the copies that live in this process, and one like them, if there is any way to."""
+    while hasattr(env, "venv"):
+        env = env.venv
+    local = [worker.env for worker in getattr(env, "workers", []) if hasattr(worker, "env")]
+    if len({find_wrapper(each) is None for each in local}) > 1:
+        raise ValueError("only some copies of the environment have an exploring wrapper: wrap all")
+    if local or not hasattr(env, "_env_fns"):
+        return local, next(iter(local), None)
+    with env._env_fns[0]() as sample:  # a subprocess can be asked for attributes, but not wrappers
+        return [], sample

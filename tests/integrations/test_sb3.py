@@ -1,0 +1,248 @@
+import copy
+from functools import partial
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import reference
+from minigrid.wrappers import ImgObsWrapper
+from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
+from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback, EvalCallback
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.logger import configure
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
+
+import loco_gym as lg
+from loco_gym.integrations import sb3
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*(Monitor|same type)")
+
+RATE = {"tau": 7, "epsilon": 0.5, "eta": 0.5}
+SMALL = {"learning_starts": 20, "batch_size": 8, "buffer_size": 3000, "seed": 0}
+cliff = partial(gym.make, "CliffWalking-v1", 15)
+
+
+def wrapped_cliff():
+    return lg.MemoryLOCO(cliff(), **RATE)
+
+
+@pytest.fixture(params=["plain", "wrapped"])
+def form(request):
+    return request.param
+
+
+def make(form, copies=1, vec_env=DummyVecEnv, **options):
+    env = vec_env([cliff if form == "plain" else wrapped_cliff] * copies)
+    model = DQN("MlpPolicy", env, **SMALL, **options)
+    assert (
+        sb3.wrap(model, lg.Explorer(lg.rates.Memory(**RATE)) if form == "plain" else None) is model
+    )
+    return model
+
+
+def stored(model):
+    buffer = model.replay_buffer
+    columns = buffer.observations, buffer.actions, buffer.rewards, buffer.next_observations
+    return [each[: buffer.pos].reshape(buffer.pos, -1) for each in columns]
+
+
+def explorer_of(model):
+    env = model.get_env()
+    return env.get_attr("explorer")[0] if env.has_attr("explorer") else sb3.explorer_of(model)
+
+
+def assert_true_to_the_table(model):
+    assert len(np.unique(stored(model)[1])) == 4
+    assert reference.contradictions(cliff(), *stored(model)) == 0
+
+
+def test_without_wrap_an_environment_wrapper_teaches_falsehoods():
+    model = DQN("MlpPolicy", wrapped_cliff(), **SMALL).learn(200)
+    assert reference.contradictions(cliff(), *stored(model)) > 20
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"copies": 3},
+        {"copies": 2, "vec_env": partial(SubprocVecEnv, start_method="fork")},
+        {"copies": 2, "n_steps": 3},
+    ],
+    ids=["one", "several", "subprocesses", "n-step"],
+)
+def test_no_stored_transition_contradicts_the_table(form, options, tmp_path):
+    model = make(form, **options).learn(400)
+    assert_true_to_the_table(model)
+    assert getattr(model.replay_buffer, "n_steps", 1) == options.get("n_steps", 1)
+    sharing = 1 if form == "plain" else model.n_envs
+    assert len(explorer_of(model).rate.buffer) == model.num_timesteps // sharing
+    model.get_env().close()
+    model.save(tmp_path / "after closing")
+
+
+def test_each_copy_follows_algorithm_6():
+    class Rates(BaseCallback):
+        def _on_step(self):
+            logged.append(self.logger.name_to_value.pop("exploration/epsilon"))
+            self.logger.name_to_count.clear()
+            return True
+
+    logged, model = [], make("plain", 2)
+    model.learn(120, Rates())
+    states, *_, next_states = stored(model)
+    expected = []
+    for each in range(2):
+        episodes = [
+            [states[step, each], *next_states[step:][:15, each]] for step in range(0, 60, 15)
+        ]
+        expected.append(reference.memory_rates(episodes, *RATE.values()))
+    assert logged == pytest.approx(np.mean(expected, axis=0))
+
+
+def test_the_explorer_is_the_one_source_of_noise_and_is_logged(form, tmp_path):
+    explorer = lg.Explorer(0.3)
+    env = cliff() if form == "plain" else lg.Explore(cliff(), explorer)
+    options = {**SMALL, "learning_starts": 0, "gradient_steps": 0, "exploration_final_eps": 0.3}
+    model = sb3.wrap(DQN("MlpPolicy", env, **options), explorer if form == "plain" else None)
+    model.set_logger(configure(str(tmp_path), ["csv"]))
+    states, actions, *_ = stored(model.learn(2800, log_interval=20))
+    greedy = model.predict(states.ravel())[0]
+    assert (actions.ravel() != greedy).mean() == pytest.approx(0.3 * 3 / 4, abs=0.025)
+    log = np.genfromtxt(tmp_path / "progress.csv", delimiter=",", names=True)
+    assert log["explorationepsilon"] == pytest.approx(0.3)
+    assert log["explorationexplored"].mean() == pytest.approx(0.3, abs=0.03)
+
+
+@pytest.mark.parametrize("where", ["training env", "same copy", "plain env", "wrapped env"])
+def test_evaluation_is_greedy_freezes_the_explorer_and_corrupts_nothing(form, where):
+    model = make(form, gradient_steps=0)
+    greedy = evaluate_policy(model, Monitor(cliff()), 1)[0]
+    env = {
+        "training env": model.get_env(),
+        "same copy": model.get_env().envs[0],
+        "plain env": cliff(),
+        "wrapped env": wrapped_cliff(),
+    }[where]
+    returns = []
+
+    class Note(BaseCallback):
+        def _on_step(self):
+            returns.append(self.parent.last_mean_reward)
+            return True
+
+    model.learn(200, [EvalCallback(env, None, Note(), 3, eval_freq=22, verbose=0)])
+    assert evaluate_policy(model, model.get_env(), 5, deterministic=False) == (greedy, 0)
+    model.learn(100, reset_num_timesteps=False)
+    assert returns == [greedy] * 9
+    assert len(explorer_of(model).rate.buffer) == 300
+    assert_true_to_the_table(model)
+
+
+def test_n_step_returns_stop_at_an_evaluation_on_the_training_environment(form):
+    model = make(form, n_steps=3)
+    model.learn(200, EvalCallback(model.get_env(), eval_freq=22, n_eval_episodes=1, verbose=0))
+    states, *_, next_states = stored(model)
+    goes_on = (model.replay_buffer.dones + model.replay_buffer.timeouts)[:199] == 0
+    assert (next_states[:-1] == states[1:])[goes_on].all()
+
+
+def test_learning_goes_on_truly_after_a_callback_stopped_it(form):
+    model = make(form)
+    for _ in range(20):
+        last = model.num_timesteps + 7
+        model.learn(99, lambda *_, last=last: model.num_timesteps < last, reset_num_timesteps=False)
+    assert_true_to_the_table(model)
+
+
+@pytest.mark.parametrize("wraps_again", [False, True])
+def test_a_loaded_model_carries_on_with_its_explorer(form, tmp_path, wraps_again):
+    model = make(form, 2)
+    model.learn(200, CheckpointCallback(50, str(tmp_path)))
+    model.save(tmp_path / "last")
+    for name, steps in [("rl_model_100_steps", 100), ("last", 200)]:
+        loaded = DQN.load(tmp_path / name, make(form, 2).get_env())
+        if wraps_again:
+            sb3.wrap(loaded)
+            if name == "last":
+                np.testing.assert_equal(*(explorer_of(m).state_dict() for m in (loaded, model)))
+        assert_true_to_the_table(loaded.learn(200))
+        assert len(explorer_of(loaded).rate.buffer) == (steps + 200) // (
+            1 if form == "plain" else 2
+        )
+        assert loaded.exploration_rate == 0
+    alone = DQN.load(tmp_path / "last")
+    assert np.array_equal(alone.predict(np.arange(48))[0], model.predict(np.arange(48))[0])
+
+
+def test_set_env_and_a_state_fn_that_is_saved(tmp_path):
+    model = DQN("MlpPolicy", cliff(), **SMALL)
+    sb3.wrap(model, lg.Explorer(lg.rates.Memory()), state_fn=lambda state: state % 2).learn(40)
+    model.set_env(cliff())
+    model.learn(40).save(tmp_path / "model")
+    loaded = DQN.load(tmp_path / "model", cliff()).learn(40)
+    states = sb3.explorer_of(loaded).rate.buffer.last().states
+    assert (len(states), states.max()) == (120, 1)
+
+
+@pytest.mark.parametrize("algorithm", [SAC, TD3])
+def test_continuous_models_store_the_executed_torque(form, algorithm):
+    env = gym.make("Pendulum-v1", 25)
+    explorer = lg.Explorer(lg.rates.Memory(**RATE))
+    env = env if form == "plain" else lg.Explore(env, explorer)
+    model = algorithm("MlpPolicy", env, **SMALL, train_freq=20, policy_kwargs={"net_arch": [8]})
+    sb3.wrap(model, explorer if form == "plain" else None).learn(200)
+    states, actions, _, next_states = stored(model)
+    speeds = states[:, 2] + 0.05 * (15 * states[:, 1] + 3 * 2 * actions[:, 0])  # Pendulum's law
+    assert speeds.clip(-8, 8) == pytest.approx(next_states[:, 2], abs=1e-4)
+    assert np.ptp(actions[20:]) > 1.8
+    assert len(explorer.rate.buffer) == 200
+
+
+def test_states_are_those_of_the_unnormalised_observations():
+    env = VecNormalize(DummyVecEnv([partial(gym.make, "MountainCar-v0", 30)]))
+    model = sb3.wrap(DQN("MlpPolicy", env, **SMALL), lg.Explorer(lg.rates.Memory())).learn(100)
+    tiles, seen = lg.states.Tiles(env.observation_space), sb3.explorer_of(model).rate.buffer.last()
+    assert np.array_equal(seen.states, tiles.keys(stored(model)[0]))
+    assert np.array_equal(seen.next_states, tiles.keys(stored(model)[3]))
+
+
+def test_minigrid_is_explored_by_its_true_state():
+    env = ImgObsWrapper(reference.door_key(max_steps=20))
+    oracle = lg.local_complexity(env)
+    model = DQN("MlpPolicy", env, **SMALL)
+    sb3.wrap(model, lg.Explorer(lg.rates.Oracle(oracle, 0, 1))).learn(60, log_interval=None)
+    assert oracle.min() < model.logger.name_to_value["exploration/epsilon"] < oracle.max()
+
+
+def test_one_seed_gives_one_run(form):
+    np.testing.assert_equal(stored(make(form).learn(100)), stored(make(form).learn(100)))
+
+
+@pytest.mark.parametrize("algorithm", [PPO, A2C])
+def test_on_policy_models_are_never_relabelled(algorithm):
+    model = algorithm("MlpPolicy", wrapped_cliff())
+    before = copy.copy(vars(model))
+    with pytest.raises(TypeError, match="must be off-policy"):
+        sb3.wrap(model)
+    assert vars(model) == before
+
+
+def test_misuse_is_explained(form):
+    with pytest.raises(ValueError, match="two explorers would add up"):
+        sb3.wrap(make(form))
+    with pytest.raises(ValueError, match="two explorers would add up"):
+        sb3.wrap(DQN("MlpPolicy", wrapped_cliff(), **SMALL), lg.Explorer())
+    with pytest.raises(ValueError, match="only some copies"):
+        sb3.wrap(DQN("MlpPolicy", DummyVecEnv([cliff, wrapped_cliff]), **SMALL))
+
+
+def test_a_wrapper_that_remaps_actions_outside_the_explorer_is_detected():
+    class Reverse(gym.Wrapper):
+        def step(self, action):
+            return self.env.step(3 - action)
+
+    for remap in (Reverse, lambda env: gym.wrappers.TransformAction(env, lambda a: 3 - a, None)):
+        with pytest.raises(ValueError, match=r"changes actions.*exploring wrapper last"):
+            sb3.wrap(DQN("MlpPolicy", remap(wrapped_cliff()), **SMALL)).learn(50)
