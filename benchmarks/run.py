@@ -2,58 +2,29 @@
 
     python benchmarks/run.py [WORD ...]     # only the groups whose names hold one of the words
 
-Prints Markdown tables, and exits with 1 if a target is missed.
+Prints Markdown tables, and exits with 1 if a target is missed. Set GYMNAX_PYTHON to the Python of
+a virtual environment that has gymnax.
 """
 
+import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import peers
+from timing import Job, compare, overhead
 
 import loco_gym as lg
 
-ROUNDS = 5
-
-
-class Job(NamedTuple):
-    name: str
-    work: int  # steps or walks
-    run: Callable[[], object]
-
-
-def compare(ours, peer, target):
-    """Time two jobs in turns, so that both see the same machine, and report their median rates."""
-    seconds = np.array([[elapsed(job.run) for job in (ours, peer)] for _ in range(ROUNDS + 1)])
-    our_rate, peer_rate = [ours.work, peer.work] / np.median(seconds[1:], axis=0) / 1e6
-    ratio = our_rate / peer_rate
-    met = target is None or ratio >= target
-    verdict = "none" if target is None else f"{target}×{'' if met else ' MISSED'}"
-    cells = [
-        ours.name,
-        f"{our_rate:.3g}",
-        peer.name,
-        f"{peer_rate:.3g}",
-        f"{ratio:.{3 if ratio < 999 else 4}g}×",
-        verdict,
-    ]
-    print(f"| {' | '.join(cells)} |", flush=True)
-    return met
-
-
-def elapsed(function):
-    started = time.perf_counter()
-    function()
-    return time.perf_counter() - started
+COPIES = 1024
 
 
 def stepping(name, env, steps):
-    actions = np.random.default_rng(0).integers(4, size=steps).tolist()
+    actions = np.random.default_rng(0).integers(env.action_space.n, size=steps).tolist()
 
     def run():
         env.reset(seed=0)
@@ -125,6 +96,44 @@ def foreign_training():
         yield compare(training(f"`train`, step by step: {name}", env, 60_000), peer, target)
 
 
+def vector_stepping(name, env, steps):
+    actions = np.random.default_rng(0).integers(4, size=(steps, COPIES))
+
+    def run():
+        env.reset()
+        for batch in actions:
+            env.step(batch)
+
+    return Job(name, steps * COPIES, run)
+
+
+def vector_environments():
+    import envpool
+
+    command = [os.environ["GYMNAX_PYTHON"], Path(__file__).with_name("gymnax_peer.py")]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*command, str(COPIES), "1000"], **pipes) as process:
+
+        def scan():
+            print(file=process.stdin, flush=True)
+            assert process.stdout.readline() == "done\n"
+
+        gymnax = Job("gymnax FourRooms, scan", COPIES * 1000, scan)
+        pool = envpool.make_gymnasium("FrozenLake8x8-v1", num_envs=COPIES, num_threads=1)
+        pool = vector_stepping("envpool FrozenLake8x8", pool, 200)
+        for name, options in {
+            "FourRooms": {"layout": lg.envs.WORLDS["FourRooms"]},
+            "301×301 maze, slip 0.2": {"layout": lg.envs.maze(301), "slip": 0.2},
+        }.items():
+            env = gym.make_vec("LOCO/GridWorld-v0", COPIES, max_episode_steps=200, **options)
+            job = vector_stepping(f"`make_vec`, 1,024 copies: {name}", env, 3000)
+            yield compare(job, gymnax, 4)
+            yield compare(job, pool, 30)
+        for wrapper in (lg.vector.EpsilonLOCO, lg.vector.MemoryLOCO):
+            job = vector_stepping(f"the last under `vector.{wrapper.__name__}`", wrapper(env), 1000)
+            yield compare(job, pool, None)
+
+
 def oracle():
     mdp = lg.TabularMDP.from_env(gym.make("LOCO/Hybrid-v0"))
     transcription = partial(peers.numpy_static_oracle, mdp.uniform_chain().toarray(), 10, 4, 0)
@@ -134,6 +143,35 @@ def oracle():
         mdp = lg.envs.GridWorld(lg.envs.hybrid(size)).mdp
         name = f"static oracle: hybrid of {mdp.n_states:,} cells"
         yield compare(Job(name, mdp.n_states * 32, partial(lg.local_complexity, mdp)), peer, 100)
+
+
+def added_time():
+    import torch
+    from stable_baselines3 import DQN
+
+    from loco_gym.integrations import sb3
+
+    def learning(name, wrap):
+        def run():
+            wrap(DQN("MlpPolicy", gym.make(name), seed=0)).learn(10_000)
+
+        return Job(f"SB3's DQN: {name}", 10_000, run)
+
+    def with_m_loco(model):
+        """Keep DQN's schedule: a step that explores is quicker, since it skips the network."""
+        rate = lg.rates.Memory(epsilon=lg.rates.Decay(1, 0, 1000), eta=0.1)
+        return sb3.wrap(model, lg.Explorer(rate))
+
+    print("\n| m-LOCO added to | µs without | µs with | Added | Limit |\n|---|--:|--:|--:|--:|")
+    for name in ("DoorKey-5x5", "KeyCorridorS6R3", "MultiRoom-N6"):
+        make = partial(gym.make, f"minigrid:MiniGrid-{name}-v0")
+        bare, ours = (
+            stepping(f"a step of {name}", e, 20_000) for e in (make(), lg.MemoryLOCO(make()))
+        )
+        yield overhead(ours, bare, 0.25)
+    torch.set_num_threads(1)
+    for name in ("FrozenLake-v1", "CartPole-v1"):
+        yield overhead(learning(name, with_m_loco), learning(name, lambda model: model), 0.05)
 
 
 FIRST_CALL = """
@@ -171,8 +209,18 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 
 
 if __name__ == "__main__":
+    if hasattr(os, "sched_setaffinity"):  # peers that would spread over cores get one too
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     print("| Work | M/s | Peer | M/s | Ratio | Target |\n|---|--:|---|--:|--:|--:|")
-    groups = [environments, compiled_training, foreign_training, oracle, whole_programs]
+    groups = [
+        environments,
+        compiled_training,
+        foreign_training,
+        vector_environments,
+        oracle,
+        added_time,
+        whole_programs,
+    ]
     words = sys.argv[1:] or [""]
     chosen = [group for group in groups if any(word in group.__name__ for word in words)]
     results = [met for group in chosen for met in group()]

@@ -33,7 +33,7 @@ class Indexer:
     def indices(self, values: Any) -> Ints:
         """Return the position of each of `values`, in a new array."""
         array = np.asarray(values)
-        if array.ndim == 1 and array.dtype.kind in "iu" and len(array) > 8:
+        if array.ndim == 1 and array.dtype.kind in "iu" and len(array):
             indices = array.astype(np.int64) - self.start
             if indices.view(np.uint64).max() < self.size:  # a negative one wraps round
                 return indices

@@ -69,8 +69,7 @@ class Explore(gym.vector.VectorWrapper, HoldsExplorer):
         link, states, is_stepping = self._link, self._states, self._is_stepping
         if states is None:
             raise gym.error.ResetNeeded("call env.reset() first")
-        link.decide(states, is_stepping)
-        choice = link.apply(actions, self._masks)
+        choice = link.decide(states, actions, self._masks, is_stepping)
         observations, rewards, terminated, truncated, info = self.env.step(choice.action)
         next_states = self._states = link.keys(observations)
         ended = terminated | truncated
@@ -78,7 +77,7 @@ class Explore(gym.vector.VectorWrapper, HoldsExplorer):
             self._is_stepping = ~ended
         elif link.mode is AutoresetMode.SAME_STEP and ended.any():
             next_states = next_states.copy()
-            next_states[ended] = link.final_keys(info["final_obs"][ended])
+            next_states[ended] = [link.states.final_key(each) for each in info["final_obs"][ended]]
         link.record(states, choice.action, rewards, next_states, terminated, truncated, is_stepping)
         self._read_masks(info)
         info = dict(info)

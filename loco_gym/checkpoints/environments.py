@@ -92,15 +92,19 @@ def _seen_through_wrappers(env: stack.Env, observation: Any) -> Any:
 
 
 def _follow(env: stack.Env, trail: pauses.Trail) -> Any:
-    """Return the observation at the end of a trail, or None if the episode ends on the way."""
+    """Return the observation at the end of a trail, or None if an episode ends too soon."""
     _set_generator(env.unwrapped, trail.generator)
     observation, _ = env.reset(seed=trail.seed)
-    actions = Indexer(env.action_space, "action")
+    actions, has_ended = Indexer(env.action_space, "action"), False
     for index in trail.actions:
-        observation, _, terminated, truncated, _ = env.step(index + actions.start)
-        if terminated or truncated:
+        if index == pauses.RESET:
+            (observation, _), has_ended = env.reset(), False
+        elif has_ended:
             return None
-    return observation
+        else:
+            observation, _, terminated, truncated, _ = env.step(index + actions.start)
+            has_ended = terminated or truncated
+    return None if has_ended else observation
 
 
 def _set_generator(base: stack.Env, state: dict[str, Any] | None) -> None:

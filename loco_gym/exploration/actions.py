@@ -35,12 +35,12 @@ class BoxActions:
             len(shaped("actions", actions, (len(actions), *self.space.shape))), np.int64
         )
 
-    def draw(self, stream: Stream, *count: int) -> NDArray[Any]:
-        """Return a random action, or `count` of them."""
-        shares: Floats = np.empty((*count, *self.space.shape))
+    def draw(self, stream: Stream) -> NDArray[Any]:
+        """Return a random action."""
+        shares: Floats = np.empty(self.space.shape)
         fill_uniform(stream, shares.ravel())
-        actions = self.space.low * (1 - shares) + self.space.high * shares
-        return np.asarray(actions.clip(self.space.low, self.space.high), self.space.dtype)
+        action = self.space.low * (1 - shares) + self.space.high * shares
+        return np.asarray(action.clip(self.space.low, self.space.high), self.space.dtype)
 
 
 Actions: TypeAlias = Indexer | BoxActions
@@ -58,14 +58,18 @@ def actions_of(space: gym.Space[Any]) -> Actions:
     )
 
 
-def keep_legal(index: int, mask: Any, actions: Actions, stream: Stream) -> int:
-    """Return a move's action if the mask allows it, or else a random one that the mask does."""
+def exploring_action(actions: Actions, index: int, mask: Any, stream: Stream) -> Any:
+    """Return the action that a move's `index` stands for, or another if the mask forbids it."""
     if isinstance(actions, BoxActions):
-        raise TypeError("an action mask needs Discrete actions")
-    legal = np.flatnonzero(shaped("the action mask", mask, (actions.size,)))
-    if not len(legal):
-        raise ValueError("the action mask allows no action")
-    return index if index in legal else int(legal[int(uniform(stream) * len(legal))])
+        if mask is not None:
+            raise TypeError("an action mask needs Discrete actions")
+        return actions.draw(stream)
+    if mask is not None:
+        legal = np.flatnonzero(shaped("the action mask", mask, (actions.size,)))
+        if not len(legal):
+            raise ValueError("the action mask allows no action")
+        index = index if index in legal else int(legal[int(uniform(stream) * len(legal))])
+    return index + actions.start
 
 
 def mask_in(info: dict[str, Any]) -> Any:

@@ -59,8 +59,8 @@ class ExplorerCore:
 
 
 @compilable
-class BatchCore:
-    """Runs an explorer for each copy of an environment in turn. Fill in the arrays, then call."""
+class CopiesCore:
+    """Runs an explorer for one of an environment's copies, or for all, through the arrays."""
 
     explorer: ExplorerCore
     rate_copy: Ints  # tells the rate which copy it is acting for
@@ -87,31 +87,52 @@ class BatchCore:
             (4, copies), np.bool_
         )
 
-    def choose(self, n_actions: int) -> None:
+    def choose(self, copy: int, state: int, n_actions: int) -> tuple[int, bool, float]:
+        """Return the move's action if the copy explores, whether it does, and the chance."""
+        self._select(copy)
+        choice = self.explorer.choose(state, 0, n_actions)
+        self._select(0)
+        return choice
+
+    def observe(
+        self,
+        copy: int,
+        state: int,
+        action: int,
+        reward: float,
+        next_state: int,
+        terminated: bool,
+        truncated: bool,
+    ) -> None:
+        """Pass on one copy's transition."""
+        self._select(copy)
+        self.explorer.position[0] = self.positions[copy]
+        self.explorer.observe(state, action, reward, next_state, terminated)
+        self.positions[copy] = NOWHERE if truncated else self.explorer.position[0]
+        self._select(0)
+
+    def choose_all(self, n_actions: int) -> None:
         """Set `explored` and `epsilons` from `states`, and `actions` where a copy explores."""
         for copy in range(len(self.states)):
-            self.rate_copy[0] = self.move_copy[0] = copy
-            self.actions[copy], self.explored[copy], self.epsilons[copy] = (
-                self.explorer.choose(int(self.states[copy]), 0, n_actions)
-                if self.active[copy]
-                else (0, False, 0.0)
-            )
-        self.rate_copy[0] = self.move_copy[0] = 0
+            self.explored[copy], self.epsilons[copy] = False, 0.0
+            if self.active[copy]:
+                action, explored, epsilon = self.choose(copy, int(self.states[copy]), n_actions)
+                self.actions[copy] = action if explored else self.actions[copy]
+                self.explored[copy], self.epsilons[copy] = explored, epsilon
 
-    def observe(self) -> None:
+    def observe_all(self) -> None:
         """Pass on each active copy's transition."""
         for copy in range(len(self.states)):
             if self.active[copy]:
-                self.rate_copy[0] = self.move_copy[0] = copy
-                self.explorer.position[0] = self.positions[copy]
-                self.explorer.observe(
+                self.observe(
+                    copy,
                     int(self.states[copy]),
                     int(self.actions[copy]),
                     float(self.rewards[copy]),
                     int(self.next_states[copy]),
                     bool(self.terminated[copy]),
+                    bool(self.truncated[copy]),
                 )
-                self.positions[copy] = (
-                    NOWHERE if self.truncated[copy] else self.explorer.position[0]
-                )
-        self.rate_copy[0] = self.move_copy[0] = 0
+
+    def _select(self, copy: int) -> None:
+        self.rate_copy[0] = self.move_copy[0] = copy

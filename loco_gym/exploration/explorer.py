@@ -13,7 +13,7 @@ from loco_gym import checks, stack
 from loco_gym.arrays import Ints
 from loco_gym.exploration import vector
 from loco_gym.exploration.actions import BoxActions
-from loco_gym.exploration.batch import BatchLink
+from loco_gym.exploration.copies import CopiesLink
 from loco_gym.exploration.core import NOWHERE, ExplorerCore
 from loco_gym.exploration.moves import Uniform
 from loco_gym.exploration.per_copy import PerCopy
@@ -211,7 +211,7 @@ class Explorer:
             self._copies = copies
         return self._selectors
 
-    def check_fit(self, link: SingleLink | BatchLink) -> None:
+    def check_fit(self, link: SingleLink | CopiesLink) -> None:
         """Refuse an environment that the rules do not suit."""
         if isinstance(self.rate, Oracle):
             self.rate.check_states(link.states)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, SupportsFloat
 
-from loco_gym.exploration.actions import BoxActions, actions_of, keep_legal
+from loco_gym.exploration.actions import actions_of, exploring_action
 from loco_gym.exploration.protocols import Choice
 from loco_gym.mdp import layout_of
 from loco_gym.stack import Env
@@ -18,8 +18,7 @@ class SingleLink:
     def __init__(self, explorer: "Explorer", env: Env, state_fn: StateFn | None) -> None:
         self._explorer = explorer
         self.states, self.actions = states_of(env, state_fn), actions_of(env.action_space)
-        self._is_box = isinstance(self.actions, BoxActions)
-        self._start = getattr(self.actions, "start", 0)
+        self._start: int | None = getattr(self.actions, "start", None)
         # MiniGrid's layout may change at the next reset, so it is checked then.
         self.layouts = set() if is_minigrid(env) else {layout_of(env)}
         explorer.check_fit(self)
@@ -28,12 +27,11 @@ class SingleLink:
         """Return the action to execute, its index, whether it explores, and the chance of that."""
         explorer, actions = self._explorer, self.actions
         index, explored, epsilon = explorer.bound.choose(state, actions.index(action), actions.size)
-        if explored and mask is not None:
-            index = keep_legal(index, mask, actions, explorer.core.stream)
-        if not self._is_box:
-            action = index + self._start
-        elif explored:
-            action = actions.draw(explorer.core.stream)  # type: ignore[union-attr]
+        if explored:
+            action = exploring_action(actions, index, mask, explorer.core.stream)
+            index = actions.index(action)
+        elif self._start is not None:
+            action = index + self._start  # a plain int, whatever the agent gave
         return action, index, explored, epsilon
 
     def choose(self, observation: Any, action: Any, mask: Any) -> Choice:

@@ -7,7 +7,9 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from loco_gym import stack
-from loco_gym.exploration.batch import BatchLink
+from loco_gym.arrays import Bools, Ints
+from loco_gym.exploration.actions import BoxActions
+from loco_gym.exploration.copies import CopiesLink
 from loco_gym.exploration.core import NOWHERE
 from loco_gym.exploration.protocols import Choice
 from loco_gym.states import StateFn
@@ -18,8 +20,8 @@ if TYPE_CHECKING:
 VectorEnv: TypeAlias = gym.vector.VectorEnv[Any, Any, Any]
 
 
-class VectorLink(BatchLink):
-    """Serves `Explorer.choose` and `observe` with batches, and knows the autoreset mode."""
+class VectorLink(CopiesLink):
+    """Serves all copies at once, in compiled loops, and knows the autoreset mode."""
 
     def __init__(self, explorer: "Explorer", env: VectorEnv, state_fn: StateFn | None) -> None:
         base: Any = env.unwrapped
@@ -28,14 +30,56 @@ class VectorLink(BatchLink):
         self.mode = AutoresetMode(mode or AutoresetMode.NEXT_STEP)
         spaces = env.single_observation_space, env.single_action_space
         super().__init__(explorer, *spaces, env.num_envs, getattr(base, "envs", [base]), state_fn)
+        self._is_nested = isinstance(spaces[0], gym.spaces.Dict | gym.spaces.Tuple)
+        self._batched_space = env.observation_space
         self._chosen_in = np.full(self.copies, NOWHERE)
         self._ended_in = np.full(self.copies, NOWHERE)
+
+    def keys(self, observations: Any) -> Ints:
+        """Return the key of each copy's latest observation."""
+        if self._readers:
+            return np.array([reader.key() for reader in self._readers])
+        if self._is_nested:
+            observations = gym.vector.utils.iterate(self._batched_space, observations)
+        return self._one_each("observations", self.states.keys(observations))
+
+    def decide(self, states: Ints, proposals: Any, masks: Any, active: Bools) -> Choice:
+        """Return the actions to execute, in a new array. Only `active` copies may explore."""
+        bound, core, actions = self.bound, self.core, self.actions
+        core.actions[:] = self._one_each("actions", actions.indices(proposals))
+        core.states[:], core.active[:] = states, active
+        bound.choose_all(actions.size)
+        if isinstance(actions, BoxActions):
+            executed = np.array(proposals, actions.space.dtype)
+        else:
+            executed = core.actions + actions.start
+        if isinstance(actions, BoxActions) or masks is not None:
+            for copy in np.flatnonzero(core.explored):
+                mask = None if masks is None else masks[copy]
+                executed[copy] = self.exploring_action(core.actions[copy], mask)
+        return Choice(executed, core.explored.copy(), core.epsilons.copy())
+
+    def record(
+        self,
+        states: Ints,
+        actions: Any,
+        rewards: Any,
+        next_states: Ints,
+        terminated: Any,
+        truncated: Any,
+        active: Bools,
+    ) -> None:
+        """Pass on the steps that the `active` copies executed."""
+        bound, core = self.bound, self.core
+        core.actions[:] = self._one_each("actions", self.actions.indices(actions))
+        core.states[:], core.rewards[:], core.next_states[:] = states, rewards, next_states
+        core.terminated[:], core.truncated[:], core.active[:] = terminated, truncated, active
+        bound.observe_all()
 
     def choose(self, observations: Any, actions: Any, masks: Any) -> Choice:
         """See `Explorer.choose`."""
         self._chosen_in = self.keys(observations)
-        self.decide(self._chosen_in, self._chosen_in != self._ended_in)
-        return self.apply(actions, masks)
+        return self.decide(self._chosen_in, actions, masks, self._chosen_in != self._ended_in)
 
     def observe(
         self,
@@ -47,15 +91,20 @@ class VectorLink(BatchLink):
         truncated: Any,
     ) -> None:
         """See `Explorer.observe`."""
-        states = self._chosen_in if self.reads_envs else self.keys(observations)
+        states = self._chosen_in if self._readers else self.keys(observations)
         next_states, ended = self.keys(next_observations), np.logical_or(terminated, truncated)
-        if self.reads_envs and self.mode is AutoresetMode.SAME_STEP:
+        if self._readers and self.mode is AutoresetMode.SAME_STEP:
             next_states[ended] = self.states.final_key(None)
         # A step that leaves the state where an episode ended is that copy's autoreset.
         is_step = (states != self._ended_in) & (states != NOWHERE)
         self.record(states, actions, rewards, next_states, terminated, truncated, is_step)
         if self.mode is AutoresetMode.NEXT_STEP:
             self._ended_in = np.where(ended, next_states, NOWHERE)
+
+    def _one_each(self, name: str, values: Ints) -> Ints:
+        if len(values) != self.copies:
+            raise ValueError(f"expected {self.copies} {name}, one for each copy, got {len(values)}")
+        return values
 
 
 def refuse_second_explorer(env: VectorEnv) -> None:

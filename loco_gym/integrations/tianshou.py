@@ -15,7 +15,7 @@ except ModuleNotFoundError as error:
 
 from loco_gym import stack
 from loco_gym.exploration import Explorer, check_explorer
-from loco_gym.exploration.batch import BatchLink
+from loco_gym.exploration.copies import CopiesLink
 from loco_gym.states import StateFn
 from loco_gym.wrappers import find_wrapper
 from loco_gym.wrappers.explore import PUT_EXPLORER_OUTSIDE, check_actions_pass
@@ -89,48 +89,37 @@ class _OwnExplorer:
         if isinstance(env, VectorEnvNormObs):  # the space's bounds no longer hold
             space = gym.spaces.Box(-np.inf, np.inf, space.shape)
         actions = collector.policy.action_space
-        self._link = BatchLink(explorer, space, actions, len(env), local, state_fn)
+        self._link = CopiesLink(explorer, space, actions, len(env), local, state_fn)
         explorer.offer_seed(np.random.randint(2**31))  # noqa: NPY002 (Tianshou's users seed this)
         collector._compute_action_policy_hidden = self._act
         collector.run_on_step_hook = self._after_step
 
     def _act(self, **given: Any) -> Any:
-        collector, link = self._collector, self._link
-        self._copies, observations = given["ready_env_ids_R"], given["last_obs_RO"]
-        batch = type(collector)._compute_action_policy_hidden(collector, **given)
-        self._active = self._spread(np.ones(len(self._copies), np.bool_))
-        self._states = self._spread(link.keys_of_some(self._copies, observations))
-        link.decide(self._states, self._active & (not given["random"]))
+        link, observations = self._link, given["last_obs_RO"]
+        batch = type(self._collector)._compute_action_policy_hidden(self._collector, **given)
         masks = getattr(Batch(obs=observations).obs, "mask", None)
-        self._choice = link.apply(
-            self._spread(batch.act), None if masks is None else self._spread(masks)
-        )
-        batch.act = batch.act_normalized = self._choice.action[self._copies]
+        self._steps, actions = [], np.array(batch.act)
+        for row, copy in enumerate(given["ready_env_ids_R"].tolist()):
+            state = link.key(copy, observations[row])
+            index, explored, epsilon = link.bound.choose(copy, state, link.actions.size)
+            if explored:
+                actions[row] = link.exploring_action(index, None if masks is None else masks[row])
+            self._steps.append((copy, state, explored, epsilon))
+        batch.act = batch.act_normalized = actions
         return batch
 
     def _after_step(self, actions: Any, step: Any) -> None:
-        next_states = self._link.keys_of_some(self._copies, step.obs_next)
-        outcome = step.rew, next_states, step.terminated, step.truncated
-        rewards, next_states, terminated, truncated = map(self._spread, outcome)
-        self._link.record(
-            self._states,
-            self._choice.action,
-            rewards,
-            next_states,
-            terminated,
-            truncated,
-            self._active,
-        )
-        executed, explored, epsilons = (each[self._copies] for each in self._choice)
-        step.info.update(executed_action=executed, explored=explored, epsilon=epsilons)
+        link = self._link
+        copies, states, explored, epsilons = zip(*self._steps, strict=True)
+        for row, (copy, state) in enumerate(zip(copies, states, strict=True)):
+            action, next_state = (
+                link.actions.index(step.act[row]),
+                link.key(copy, step.obs_next[row]),
+            )
+            flags = bool(step.terminated[row]), bool(step.truncated[row])
+            link.bound.observe(copy, state, action, float(step.rew[row]), next_state, *flags)
+        step.info.update(executed_action=step.act, explored=explored, epsilon=epsilons)
         type(self._collector).run_on_step_hook(self._collector, actions, step)
-
-    def _spread(self, values: Any) -> Any:
-        """Place the values of the copies that are stepping among zeros for the others."""
-        values = np.asarray(values)
-        spread = np.zeros((self._link.copies, *values.shape[1:]), values.dtype)
-        spread[self._copies] = values
-        return spread
 
 
 class _WrapperExplorers:

@@ -13,9 +13,11 @@ from loco_gym.exploration.core import ExplorerCore
 from loco_gym.jit import compilable
 from loco_gym.spaces import Indexer
 from loco_gym.states import StateFn, States
-from loco_gym.training.pauses import Trail
+from loco_gym.training.pauses import RESET, Trail
 from loco_gym.wrappers import Explore
 from loco_gym.wrappers.explore import PUT_EXPLORER_OUTSIDE
+
+_SHORT_TRAIL = 200
 
 
 class TemporaryExplore(Explore):
@@ -61,7 +63,10 @@ class GymWorld:
 
     def reset(self, seed: int | None = None) -> int:
         """Begin an episode, and return its first state."""
-        self.trail = Trail.before_reset(self._base, seed)
+        if seed is None and 0 < len(self.trail.actions) < _SHORT_TRAIL and self.trail.is_known:
+            self.trail.actions.append(RESET)  # starting one afresh takes as long as a step
+        else:
+            self.trail = Trail.before_reset(self._base, seed)
         self.observation, _ = self._env.reset(seed=seed)
         return self._key(self.observation)
 

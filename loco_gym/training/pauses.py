@@ -11,6 +11,7 @@ from loco_gym.states.hashing import key_of
 from loco_gym.training.loop import Episode
 from loco_gym.wrappers import find_wrapper
 
+RESET = -1
 MAX_TRAIL = 10_000_000
 _ATTRIBUTE = "_loco_gym_paused_episode"
 _LONGEST_WATCHED = 64
@@ -23,6 +24,7 @@ class Trail(NamedTuple):
     generator: dict[str, Any] | None
     """The state of the environment's random generator before an unseeded reset."""
     actions: "array[int]"
+    """The index of each executed action, and `RESET` between episodes."""
 
     @classmethod
     def before_reset(cls, base: stack.Env, seed: int | None) -> "Trail":

@@ -127,9 +127,9 @@ class Explore(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs, 
         if self._use_action_mask:
             self._mask = mask_in(info)
         self._explorer.offer_seed(seed)
-        self._explorer.core.start_episode()
-        if isinstance(self._link.states, MiniGridStates):
-            self._enter_layout(self._link.states.grid_key())
+        self._explorer.bound.start_episode()
+        if type(states := self._link.states) is MiniGridStates:
+            self._enter_layout(states.grid_key())
         return observation, info
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:

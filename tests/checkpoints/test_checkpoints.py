@@ -250,7 +250,7 @@ def test_what_would_not_come_back_is_not_saved(path, extra):
 
 STORED = {
     "gridworld": lambda: WRAPPERS["memory"](ENVS["ours"]()),
-    "minigrid": lambda: lg.EpsilonLOCO(reference.door_key(), epsilon=DECAY),
+    "minigrid": lambda: lg.EpsilonLOCO(reference.door_key(1), epsilon=DECAY),
     "tiles": lambda: WRAPPERS["decay"](ENVS["cart pole"]()),
     "projections": lambda: gym.wrappers.DtypeObservation(ENVS["ours, disguised"](), np.float32),
     "tuples": ENVS["blackjack"],
@@ -264,4 +264,5 @@ def test_files_of_format_version_1_still_carry_on_alike(name):
     env = STORED[name]()
     agent, _, expected = lg.load(Path(__file__).parent / "version_1" / f"{name}.npz", env)
     lg.train(env, agent, steps=200)
+    assert expected.any()
     assert agent.q == pytest.approx(expected)

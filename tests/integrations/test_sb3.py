@@ -9,7 +9,7 @@ from minigrid.wrappers import ImgObsWrapper
 from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
 from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback, EvalCallback
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.logger import configure
+from stable_baselines3.common.logger import KVWriter, Logger, configure
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
 
@@ -82,15 +82,23 @@ def test_no_stored_transition_contradicts_the_table(form, options, tmp_path):
     model.save(tmp_path / "after closing")
 
 
+class Epsilons(KVWriter):
+    def __init__(self, logged):
+        self.logged = logged
+
+    def write(self, values, excluded, step=0):
+        self.logged.append(values["exploration/epsilon"])
+
+
 def test_each_copy_follows_algorithm_6():
     class Rates(BaseCallback):
         def _on_step(self):
-            logged.append(self.logger.name_to_value.pop("exploration/epsilon"))
-            self.logger.name_to_count.clear()
+            self.model.dump_logs()
             return True
 
     logged, model = [], make("plain", 2)
-    model.learn(120, Rates())
+    model.set_logger(Logger(None, [Epsilons(logged)]))
+    model.learn(120, Rates(), log_interval=None)
     states, *_, next_states = stored(model)
     expected = []
     for each in range(2):
@@ -212,8 +220,10 @@ def test_minigrid_is_explored_by_its_true_state():
     env = ImgObsWrapper(reference.door_key(max_steps=20))
     oracle = lg.local_complexity(env)
     model = DQN("MlpPolicy", env, **SMALL)
-    sb3.wrap(model, lg.Explorer(lg.rates.Oracle(oracle, 0, 1))).learn(60, log_interval=None)
-    assert oracle.min() < model.logger.name_to_value["exploration/epsilon"] < oracle.max()
+    model.set_logger(Logger(None, [Epsilons(logged := [])]))
+    sb3.wrap(model, lg.Explorer(lg.rates.Oracle(oracle, 0, 1))).learn(60, log_interval=1)
+    assert len(set(logged)) >= 3
+    assert oracle.min() < min(logged) < max(logged) < oracle.max()
 
 
 def test_one_seed_gives_one_run(form):

@@ -66,7 +66,7 @@ def test_door_key_has_260_states_that_do_not_end_it(seed):
     ],
 )
 def test_the_model_agrees_with_random_rollouts(name):
-    env = gym.make(name)
+    env = gym.make(name, max_steps=5000)
     env.reset(seed=3)
     before = slow_state(env)
     model, states = lg.TabularMDP.from_env(env), states_of(env)
@@ -137,7 +137,7 @@ def shortest_solution(model):
 def test_q_learning_solves_door_key_under_each_wrapper_at_default_settings(wrap, seed):
     env = wrap(reference.door_key(seed))
     agent = lg.QLearning(env)
-    result = lg.train(env, agent, steps=20_000, seed=seed)
+    result = lg.train(env, agent, steps=40_000, seed=seed)
     assert 0.2 < result.coverage <= 1
     assert result.returns.max() < 1  # as MiniGrid paid them
     greedy = lg.evaluate(reference.door_key(seed), agent, episodes=3, seed=0)

@@ -5,13 +5,13 @@ lasting attribute stands in for `_init_callback`, and its callback learns the mo
 Saved models name `revive` in this module.
 """
 
-import operator
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from stable_baselines3.common.buffers import NStepReplayBuffer
-from stable_baselines3.common.callbacks import BaseCallback, CallbackList
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import ConstantSchedule
 
 from loco_gym import stack
@@ -26,7 +26,16 @@ from loco_gym.integrations.sb3.sources import (
 )
 from loco_gym.states import StateFn
 
-_WHILE_LEARNING = ["_sample_action", "predict", "_excluded_save_params"]
+_WHILE_LEARNING = ["_sample_action", "predict", "dump_logs", "_excluded_save_params"]
+
+
+@dataclass(slots=True)
+class _Tally:
+    """Sums since the last log."""
+
+    steps: int = 0
+    explored: int = 0
+    epsilon: float = 0.0
 
 
 class Hook:
@@ -38,10 +47,10 @@ class Hook:
         self._env: Any = None
         self._is_learning = False
         self._observations: list[Any] = []  # the model's, before and after the latest step
-        self._watched: list[Any] = []
-        self._resets: list[Any] = []
+        self._marks: list[tuple[Any, Any]] = []
+        self._tally = _Tally()
 
-    def __call__(self, callback: Any, progress_bar: bool = False) -> BaseCallback:
+    def __call__(self, callback: Any, progress_bar: bool = False) -> "_Callback":
         """Stand in for the model's `_init_callback`."""
         return _Callback(self, callback, progress_bar)
 
@@ -80,30 +89,31 @@ class Hook:
         self._is_learning = True
         model._sample_action = partial(self._sample_action, model)
         model.predict = partial(self._predict, model)
+        model.dump_logs = partial(self._dump_logs, model)
         model._excluded_save_params = partial(_excluded_save_params, model)
 
-        is_unmoved = _are_same(_resets(self._watched), self._resets)
+        was_moved = self._is_moved()
         own = {id(env.unwrapped) for env in local_envs(model.env)}
-        self._watched = [model.env.unwrapped]
+        watched = [model.env.unwrapped]
         for env in _evaluation_envs(callback):
             if env is model.env or own & {id(each.unwrapped) for each in local_envs(env)}:
-                self._watched.append(env.unwrapped)
+                watched.append(env.unwrapped)
             elif has_wrappers(env):
                 env.env_method("set_exploring", False)
-        self._resets = _resets(self._watched) if is_unmoved else []
+        self._marks = [(env, None if was_moved else env.reset_infos[0]) for env in watched]
         if not any(model._last_obs is each for each in self._observations):  # `learn` has reset
             self._start(model)
 
     def after_step(self, model: Any, step: dict[str, Any]) -> None:
         """Deal with a step, before any other callback can move the environment."""
         assert self.source is not None
-        _, explored, epsilons = self.source.after_step(step)
-        self._observations, self._resets = (
-            [model._last_obs, step["new_obs"]],
-            _resets(self._watched),
-        )
-        model.logger.record_mean("exploration/epsilon", sum(epsilons.tolist()) / model.n_envs)
-        model.logger.record_mean("exploration/explored", sum(explored.tolist()) / model.n_envs)
+        tally = self._tally
+        for _, explored, epsilon in self.source.after_step(step):
+            tally.steps += 1
+            tally.explored += explored
+            tally.epsilon += epsilon
+        self._observations = [model._last_obs, step["new_obs"]]
+        self._mark()
 
     def finish(self, model: Any) -> None:
         """Give the model its own methods back."""
@@ -116,8 +126,7 @@ class Hook:
 
     def _sample_action(self, model: Any, *args: Any, **kwargs: Any) -> Sampled:
         assert self.source is not None
-        resets = _resets(self._watched)
-        if model._last_obs is not self._observations[-1] or not _are_same(resets, self._resets):
+        if model._last_obs is not self._observations[-1] or self._is_moved():
             # An evaluation has moved the environment, or a callback has stopped SB3 from noting
             # the last step. Going on from the stale observation would store a false transition.
             model._last_obs = model.env.reset()
@@ -131,11 +140,29 @@ class Hook:
             self.source.pause()
         return type(model).predict(model, *args, **kwargs)
 
+    def _dump_logs(self, model: Any) -> None:
+        tally, self._tally = self._tally, _Tally()
+        if tally.steps:
+            model.logger.record("exploration/epsilon", tally.epsilon / tally.steps)
+            model.logger.record("exploration/explored", tally.explored / tally.steps)
+        type(model).dump_logs(model)
+
+    def _mark(self) -> None:
+        """Note the objects that SB3 replaces at each reset, and that so give one away."""
+        self._marks = [(env, env.reset_infos[0]) for env, _ in self._marks]
+
+    def _is_moved(self) -> bool:
+        for env, info in self._marks:  # noqa: SIM110 (a generator is slower, at every step)
+            if env.reset_infos[0] is not info:
+                return True
+        return False
+
     def _start(self, model: Any) -> None:
         """Take note of a reset that was no episode's end."""
         assert self.source is not None
         self.source.start()
-        self._observations, self._resets = [model._last_obs], _resets(self._watched)
+        self._observations = [model._last_obs]
+        self._mark()
         if isinstance(buffer := model.replay_buffer, NStepReplayBuffer) and buffer.size():
             last = buffer.pos - 1  # an n-step return must not run on across the reset
             buffer.timeouts[last, buffer.dones[last] == 0] = 1
@@ -145,27 +172,27 @@ class Hook:
             self.saved = {**self.saved, "explorers": self.source.state_dicts()}
 
 
-class _Callback(CallbackList):
-    """Runs the hook, and then the user's callback."""
+class _Callback:
+    """Runs the hook, and then the user's callback, with as few calls in between as can be."""
 
     def __init__(self, hook: Hook, callback: Any, progress_bar: bool) -> None:
-        super().__init__([])
         self._hook, self._arguments = hook, (callback, progress_bar)
 
     def on_training_start(self, locals_: dict[str, Any], globals_: dict[str, Any]) -> None:
-        model = locals_["self"]
-        self.init_callback(model)
-        self.callbacks.append(type(model)._init_callback(model, *self._arguments))
-        self._hook.begin(model, self)
-        super().on_training_start(locals_, globals_)
+        self._model = model = locals_["self"]
+        self._inner = inner = type(model)._init_callback(model, *self._arguments)
+        self.update_locals = inner.update_locals
+        self.on_rollout_start, self.on_rollout_end = inner.on_rollout_start, inner.on_rollout_end
+        self._hook.begin(model, inner)
+        inner.on_training_start(locals_, globals_)
 
-    def _on_step(self) -> bool:
-        self._hook.after_step(self.model, self.locals)
-        return super()._on_step()
+    def on_step(self) -> bool:
+        self._hook.after_step(self._model, self._inner.locals)
+        return bool(self._inner.on_step())
 
-    def _on_training_end(self) -> None:
-        self._hook.finish(self.model)
-        super()._on_training_end()
+    def on_training_end(self) -> None:
+        self._hook.finish(self._model)
+        self._inner.on_training_end()
 
 
 def hook_of(model: object) -> Hook | None:
@@ -190,12 +217,3 @@ def _evaluation_envs(callback: Any) -> Iterator[Any]:
     for child in [*getattr(callback, "callbacks", []), getattr(callback, "callback", None)]:
         if isinstance(child, BaseCallback):
             yield from _evaluation_envs(child)
-
-
-def _resets(envs: list[Any]) -> list[Any]:
-    """Return objects that SB3 replaces at each reset, and so give one away."""
-    return [info for env in envs for info in env.reset_infos]
-
-
-def _are_same(objects: list[Any], others: list[Any]) -> bool:
-    return len(objects) == len(others) and all(map(operator.is_, objects, others))

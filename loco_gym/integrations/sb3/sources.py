@@ -1,63 +1,74 @@
 """The two places where exploring can happen: beside the model, or in its environment."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any, TypeAlias
 
-import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 
 from loco_gym import stack
-from loco_gym.exploration import Choice, Explorer, StateDict
-from loco_gym.exploration.batch import BatchLink
+from loco_gym.exploration import Explorer, StateDict
+from loco_gym.exploration.copies import CopiesLink
 from loco_gym.states import StateFn
 from loco_gym.wrappers.explore import PUT_EXPLORER_OUTSIDE, check_actions_pass
 
 Sampled: TypeAlias = tuple[NDArray[Any], NDArray[Any]]  # actions to execute, and to store
+Decision: TypeAlias = tuple[Any, bool, float]  # an action, whether it explores, and ε
+
+_CHOICE_IN_INFO = itemgetter("executed_action", "explored", "epsilon")
 
 
 class OwnExplorer:
-    """Replaces actions before they reach a plain environment."""
+    """Replaces actions before they reach a plain environment.
+
+    It goes copy by copy, as SB3 does: for a few copies, that is quicker than array operations.
+    """
 
     def __init__(self, model: Any, explorer: Explorer, state_fn: StateFn | None) -> None:
         self.explorer, self._model, space = explorer, model, model.action_space
         spaces = model.observation_space, space
-        self._link = BatchLink(explorer, *spaces, model.n_envs, local_envs(model.env), state_fn)
+        self._link = CopiesLink(explorer, *spaces, model.n_envs, local_envs(model.env), state_fn)
+        self._normalizer = model.get_vec_normalize_env()
+        self._blank = np.zeros((model.n_envs, *space.shape), space.dtype)
         explorer.offer_seed(model.seed)
-        lowest = space.low if isinstance(space, gym.spaces.Box) else space.start
-        self._unused = np.array([lowest] * model.n_envs)
 
     def start(self) -> None:
         """Take note of a reset."""
-        self._states = self._link.keys(self._original(self._model._last_obs))
+        self._states = self._keys(self._model._last_obs)
         self._link.start_episodes()
 
     def sample(self, propose: Callable[[], Sampled]) -> Sampled:
         """Return the actions. The network is not asked if all of them would be replaced."""
-        needs_proposals = not all(self._link.decide(self._states).explored.tolist())
-        actions, stored = propose() if needs_proposals else (self._unused, self._unused.copy())
-        self._choice = self._link.apply(actions)
-        relabel(self._model, stored, self._choice)
-        return self._choice.action, stored
+        link, choose, size = self._link, self._link.bound.choose, self._link.actions.size
+        self._choices = [choose(copy, state, size) for copy, state in enumerate(self._states)]
+        exploring = [copy for copy, (_, explores, _) in enumerate(self._choices) if explores]
+        is_blank = len(exploring) == link.copies
+        actions, stored = (self._blank.copy(), self._blank.copy()) if is_blank else propose()
+        for copy in exploring:
+            actions[copy] = action = link.exploring_action(self._choices[copy][0])
+            stored[copy] = as_stored(self._model, action)
+        return actions, stored
 
-    def after_step(self, step: dict[str, Any]) -> Choice:
+    def after_step(self, step: dict[str, Any]) -> Sequence[Decision]:
         """Report the step to the explorer, and return what it had decided."""
-        states, dones = self._states, step["dones"]
-        next_states = self._states = self._link.keys(self._original(step["new_obs"]))
-        terminated = dones
-        if any(dones.tolist()):
-            infos, normalizer = step["infos"], self._model.get_vec_normalize_env()
-            finals = [infos[copy]["terminal_observation"] for copy in np.flatnonzero(dones)]
-            finals = [normalizer.unnormalize_obs(each) for each in finals] if normalizer else finals
-            next_states = next_states.copy()
-            next_states[dones] = self._link.final_keys(finals)
-            terminated = dones & ~np.array(
-                [each.get("TimeLimit.truncated", False) for each in infos]
-            )
-        rewards = step["rewards"]
-        self._link.record(states, self._choice.action, rewards, next_states, terminated, dones)
-        return self._choice
+        link, observe, states = self._link, self._link.bound.observe, self._states
+        self._states = self._keys(step["new_obs"])
+        actions, rewards, dones = step["actions"], step["rewards"].tolist(), step["dones"].tolist()
+        for copy, done in enumerate(dones):
+            next_state, terminated = self._states[copy], False
+            if done:
+                info = step["infos"][copy]
+                final, terminated = (
+                    info["terminal_observation"],
+                    not info.get("TimeLimit.truncated"),
+                )
+                final = self._normalizer.unnormalize_obs(final) if self._normalizer else final
+                next_state = link.states.final_key(final)
+            action = link.actions.index(actions[copy])
+            observe(copy, states[copy], action, rewards[copy], next_state, terminated, done)
+        return self._choices
 
     def pause(self) -> None:
         """Do nothing: no other use of the environment meets the explorer."""
@@ -66,9 +77,12 @@ class OwnExplorer:
         """Return the explorer as plain data."""
         return [self.explorer.state_dict(keep_foreign=True)]
 
-    def _original(self, observations: Any) -> Any:
-        normalizer = self._model.get_vec_normalize_env()
-        return observations if normalizer is None else normalizer.get_original_obs()
+    def _keys(self, batch: Any) -> list[int]:
+        batch = self._normalizer.get_original_obs() if self._normalizer else batch
+        key, copies = self._link.key, range(self._link.copies)
+        if isinstance(batch, dict):
+            return [key(copy, {name: batch[name][copy] for name in batch}) for copy in copies]
+        return [key(copy, batch[copy]) for copy in copies]
 
 
 class WrapperExplorers:
@@ -100,23 +114,18 @@ class WrapperExplorers:
         finally:
             self._is_proposing = False
 
-    def after_step(self, step: dict[str, Any]) -> Choice:
+    def after_step(self, step: dict[str, Any]) -> Sequence[Decision]:
         """Put the executed actions where the replay buffer will read them."""
         try:
-            rows = [
-                (each["executed_action"], each["explored"], each["epsilon"])
-                for each in step["infos"]
-            ]
+            choices = list(map(_CHOICE_IN_INFO, step["infos"]))
         except KeyError as error:
             raise ValueError(f"a wrapper dropped info[{error}]. {PUT_EXPLORER_OUTSIDE}") from None
-        choice = Choice._make(map(np.array, zip(*rows, strict=True)))
-        proposed, kept = step["actions"], ~choice.explored
-        if choice.action.shape != proposed.shape or (
-            (abs(choice.action - proposed)[kept] > 1e-5 * (1 + abs(proposed[kept]))).any()
-        ):
-            raise ValueError(f"a wrapper changes actions. {PUT_EXPLORER_OUTSIDE}")
-        relabel(self._model, step["buffer_actions"], choice)
-        return choice
+        for copy, (executed, explored, _) in enumerate(choices):
+            if explored:
+                step["buffer_actions"][copy] = as_stored(self._model, executed)
+            elif not _is_same_action(executed, step["actions"][copy]):
+                raise ValueError(f"a wrapper changes actions. {PUT_EXPLORER_OUTSIDE}")
+        return choices
 
     def pause(self) -> None:
         """Stop exploring, since someone other than the collector wants actions."""
@@ -129,13 +138,15 @@ class WrapperExplorers:
         return self._env.env_method("explorer_state")  # type: ignore[no-any-return]
 
 
-def relabel(model: Any, stored: NDArray[Any], choice: Choice) -> None:
-    """Write the explorer's actions into `stored`, in which SB3 scales continuous ones to ±1."""
-    is_box = isinstance(model.action_space, gym.spaces.Box)
-    if is_box:
-        stored[choice.explored] = model.policy.scale_action(choice.action[choice.explored])
-    else:
-        stored[:] = choice.action
+def as_stored(model: Any, action: Any) -> Any:
+    """Return an action as the replay buffer holds it: SB3 scales continuous ones to ±1."""
+    return model.policy.scale_action(action) if isinstance(action, np.ndarray) else action
+
+
+def _is_same_action(executed: Any, proposed: Any) -> bool:
+    if isinstance(executed, int):
+        return proposed.ndim == 0 and bool(executed == proposed)
+    return np.shape(executed) == proposed.shape and np.allclose(executed, proposed, atol=1e-6)
 
 
 def local_envs(env: VecEnv) -> list[stack.Env]:
