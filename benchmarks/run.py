@@ -151,27 +151,25 @@ def added_time():
 
     from loco_gym.integrations import sb3
 
-    def learning(name, wrap):
-        def run():
-            wrap(DQN("MlpPolicy", gym.make(name), seed=0)).learn(10_000)
+    def learning(name, explorer=None):
+        model = DQN("MlpPolicy", gym.make(name), exploration_fraction=1e-9, seed=0)
+        if explorer is not None:
+            sb3.wrap(model, explorer)
+        run = partial(model.learn(1000).learn, 500, reset_num_timesteps=False)
+        return Job(f"SB3's DQN: {name}", 500, run)
 
-        return Job(f"SB3's DQN: {name}", 10_000, run)
-
-    def with_m_loco(model):
-        """Keep DQN's schedule: a step that explores is quicker, since it skips the network."""
-        rate = lg.rates.Memory(epsilon=lg.rates.Decay(1, 0, 1000), eta=0.1)
-        return sb3.wrap(model, lg.Explorer(rate))
-
-    print("\n| m-LOCO added to | µs without | µs with | Added | Limit |\n|---|--:|--:|--:|--:|")
+    print("\n| m-LOCO added to | µs without | Added | Limit |\n|---|--:|--:|--:|")
     for name in ("DoorKey-5x5", "KeyCorridorS6R3", "MultiRoom-N6"):
         make = partial(gym.make, f"minigrid:MiniGrid-{name}-v0")
         bare, ours = (
-            stepping(f"a step of {name}", e, 20_000) for e in (make(), lg.MemoryLOCO(make()))
+            stepping(f"a step of {name}", e, 2000) for e in (make(), lg.MemoryLOCO(make()))
         )
         yield overhead(ours, bare, 0.25)
     torch.set_num_threads(1)
     for name in ("FrozenLake-v1", "CartPole-v1"):
-        yield overhead(learning(name, with_m_loco), learning(name, lambda model: model), 0.05)
+        # A step that explores skips the network, so explore no more than DQN's final 0.05.
+        explorer = lg.Explorer(lg.rates.Memory(epsilon=0, eta=0.05))
+        yield overhead(learning(name, explorer), learning(name), 0.05)
 
 
 FIRST_CALL = """
@@ -198,14 +196,15 @@ def whole_programs():
 
 
 def run_program(body):
+    """Return seconds and peak MB. Unlike `ru_maxrss`, Linux's VmHWM leaves out the parent's."""
     program = f"""
-import resource, gymnasium as gym, loco_gym as lg
+import gymnasium as gym, loco_gym as lg
 {body}
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
     started = time.perf_counter()
     peak = int(subprocess.check_output([sys.executable, "-c", program]))
-    return time.perf_counter() - started, peak * (1 if sys.platform == "darwin" else 1024) / 1e6
+    return time.perf_counter() - started, peak * 1024 / 1e6
 
 
 if __name__ == "__main__":

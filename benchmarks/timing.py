@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-ROUNDS = 5
+ROUNDS = 7
+OVERHEAD_ROUNDS = 60  # many short ones, since a few per cent is less than a machine drifts
 
 
 class Job(NamedTuple):
@@ -17,7 +18,7 @@ class Job(NamedTuple):
 
 def compare(ours, peer, target):
     """Time two jobs in turns, so that both see the same machine, and report their median rates."""
-    our_rate, peer_rate = rates(ours, peer) / 1e6
+    our_rate, peer_rate = np.median(rates([ours, peer], ROUNDS), axis=0) / 1e6
     ratio = our_rate / peer_rate
     met = target is None or ratio >= target
     verdict = "none" if target is None else f"{target}×{'' if met else ' MISSED'}"
@@ -28,17 +29,19 @@ def compare(ours, peer, target):
 
 def overhead(ours, bare, limit):
     """Report how much longer a step takes with an explorer than without."""
-    with_us, without = 1e6 / rates(ours, bare)
-    added = with_us / without - 1
+    microseconds = 1e6 / rates([ours, bare], OVERHEAD_ROUNDS)
+    without = np.median(microseconds[:, 1])
+    added = np.median(microseconds[:, 0] / microseconds[:, 1]) - 1
     met = limit is None or added < limit
     verdict = "none" if limit is None else f"{limit:.0%}{'' if met else ' MISSED'}"
-    print_row(ours.name, f"{without:.3g}", f"{with_us:.3g}", f"{added:+.1%}", verdict)
+    print_row(ours.name, f"{without:.3g}", f"{added:+.1%}", verdict)
     return met
 
 
-def rates(*jobs):
-    seconds = np.array([[elapsed(job.run) for job in jobs] for _ in range(ROUNDS + 1)])
-    return [job.work for job in jobs] / np.median(seconds[1:], axis=0)
+def rates(jobs, rounds):
+    """Return each job's rate in each round, after one round to warm up."""
+    seconds = np.array([[elapsed(job.run) for job in jobs] for _ in range(rounds + 1)])
+    return [job.work for job in jobs] / seconds[1:]
 
 
 def elapsed(function):

@@ -112,10 +112,8 @@ class _OwnExplorer:
         link = self._link
         copies, states, explored, epsilons = zip(*self._steps, strict=True)
         for row, (copy, state) in enumerate(zip(copies, states, strict=True)):
-            action, next_state = (
-                link.actions.index(step.act[row]),
-                link.key(copy, step.obs_next[row]),
-            )
+            action = link.actions.index(step.act[row])
+            next_state = link.key(copy, step.obs_next[row])
             flags = bool(step.terminated[row]), bool(step.truncated[row])
             link.bound.observe(copy, state, action, float(step.rew[row]), next_state, *flags)
         step.info.update(executed_action=step.act, explored=explored, epsilon=epsilons)

@@ -5,11 +5,12 @@ lasting attribute stands in for `_init_callback`, and its callback learns the mo
 Saved models name `revive` in this module.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from stable_baselines3 import DQN
 from stable_baselines3.common.buffers import NStepReplayBuffer
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import ConstantSchedule
@@ -47,7 +48,7 @@ class Hook:
         self._env: Any = None
         self._is_learning = False
         self._observations: list[Any] = []  # the model's, before and after the latest step
-        self._marks: list[tuple[Any, Any]] = []
+        self._marks: list[list[Any]] = []  # an environment, and its latest `reset_infos[0]`
         self._tally = _Tally()
 
     def __call__(self, callback: Any, progress_bar: bool = False) -> "_Callback":
@@ -88,7 +89,10 @@ class Hook:
             self.connect(model, getattr(self.source, "explorer", None), None)
         self._is_learning = True
         model._sample_action = partial(self._sample_action, model)
-        model.predict = partial(self._predict, model)
+        if isinstance(self.source, WrapperExplorers):
+            model.predict = self.source.predict
+        elif type(model).predict is DQN.predict:  # all that it adds is the toss for its own ε
+            model.predict = model.policy.predict
         model.dump_logs = partial(self._dump_logs, model)
         model._excluded_save_params = partial(_excluded_save_params, model)
 
@@ -100,12 +104,12 @@ class Hook:
                 watched.append(env.unwrapped)
             elif has_wrappers(env):
                 env.env_method("set_exploring", False)
-        self._marks = [(env, None if was_moved else env.reset_infos[0]) for env in watched]
+        self._marks = [[env, None if was_moved else env.reset_infos[0]] for env in watched]
         if not any(model._last_obs is each for each in self._observations):  # `learn` has reset
             self._start(model)
 
-    def after_step(self, model: Any, step: dict[str, Any]) -> None:
-        """Deal with a step, before any other callback can move the environment."""
+    def after_step(self, model: Any, step: dict[str, Any]) -> bool:
+        """Deal with a step, before any other callback can move the environment. Return True."""
         assert self.source is not None
         tally = self._tally
         for _, explored, epsilon in self.source.after_step(step):
@@ -114,6 +118,7 @@ class Hook:
             tally.epsilon += epsilon
         self._observations = [model._last_obs, step["new_obs"]]
         self._mark()
+        return True
 
     def finish(self, model: Any) -> None:
         """Give the model its own methods back."""
@@ -133,12 +138,7 @@ class Hook:
             if (normalizer := model.get_vec_normalize_env()) is not None:
                 model._last_original_obs = normalizer.get_original_obs()
             self._start(model)
-        return self.source.sample(partial(type(model)._sample_action, model, *args, **kwargs))
-
-    def _predict(self, model: Any, *args: Any, **kwargs: Any) -> Any:
-        if self.source is not None:
-            self.source.pause()
-        return type(model).predict(model, *args, **kwargs)
+        return self.source.sample(args, kwargs)
 
     def _dump_logs(self, model: Any) -> None:
         tally, self._tally = self._tally, _Tally()
@@ -149,7 +149,8 @@ class Hook:
 
     def _mark(self) -> None:
         """Note the objects that SB3 replaces at each reset, and that so give one away."""
-        self._marks = [(env, env.reset_infos[0]) for env, _ in self._marks]
+        for mark in self._marks:
+            mark[1] = mark[0].reset_infos[0]
 
     def _is_moved(self) -> bool:
         for env, info in self._marks:  # noqa: SIM110 (a generator is slower, at every step)
@@ -181,13 +182,17 @@ class _Callback:
     def on_training_start(self, locals_: dict[str, Any], globals_: dict[str, Any]) -> None:
         self._model = model = locals_["self"]
         self._inner = inner = type(model)._init_callback(model, *self._arguments)
-        self.update_locals = inner.update_locals
         self.on_rollout_start, self.on_rollout_end = inner.on_rollout_start, inner.on_rollout_end
+        self._after_step = partial(self._hook.after_step, model, locals_)  # SB3 updates it in place
+        self.update_locals = inner.update_locals
+        self.on_step: Callable[[], bool] = self._run_both
+        if not any(self._arguments):  # SB3's stand-in for a callback does nothing, slowly
+            self.update_locals, self.on_step = locals_.update, self._after_step
         self._hook.begin(model, inner)
         inner.on_training_start(locals_, globals_)
 
-    def on_step(self) -> bool:
-        self._hook.after_step(self._model, self._inner.locals)
+    def _run_both(self) -> bool:
+        self._after_step()
         return bool(self._inner.on_step())
 
     def on_training_end(self) -> None:

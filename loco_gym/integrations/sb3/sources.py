@@ -1,6 +1,6 @@
 """The two places where exploring can happen: beside the model, or in its environment."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any, TypeAlias
 
@@ -32,6 +32,7 @@ class OwnExplorer:
         self._link = CopiesLink(explorer, *spaces, model.n_envs, local_envs(model.env), state_fn)
         self._normalizer = model.get_vec_normalize_env()
         self._blank = np.zeros((model.n_envs, *space.shape), space.dtype)
+        self._choices: list[Decision] = []
         explorer.offer_seed(model.seed)
 
     def start(self) -> None:
@@ -39,16 +40,21 @@ class OwnExplorer:
         self._states = self._keys(self._model._last_obs)
         self._link.start_episodes()
 
-    def sample(self, propose: Callable[[], Sampled]) -> Sampled:
+    def sample(self, args: Any, kwargs: Any) -> Sampled:
         """Return the actions. The network is not asked if all of them would be replaced."""
-        link, choose, size = self._link, self._link.bound.choose, self._link.actions.size
-        self._choices = [choose(copy, state, size) for copy, state in enumerate(self._states)]
-        exploring = [copy for copy, (_, explores, _) in enumerate(self._choices) if explores]
-        is_blank = len(exploring) == link.copies
-        actions, stored = (self._blank.copy(), self._blank.copy()) if is_blank else propose()
+        link, model = self._link, self._model
+        choose, self._choices, exploring = link.bound.choose, [], []
+        for copy, state in enumerate(self._states):
+            self._choices.append(choice := choose(copy, state, link.actions.size))
+            if choice[1]:
+                exploring.append(copy)
+        if len(exploring) == link.copies:
+            actions, stored = self._blank.copy(), self._blank.copy()
+        else:
+            actions, stored = type(model)._sample_action(model, *args, **kwargs)
         for copy in exploring:
             actions[copy] = action = link.exploring_action(self._choices[copy][0])
-            stored[copy] = as_stored(self._model, action)
+            stored[copy] = as_stored(model, action)
         return actions, stored
 
     def after_step(self, step: dict[str, Any]) -> Sequence[Decision]:
@@ -60,18 +66,13 @@ class OwnExplorer:
             next_state, terminated = self._states[copy], False
             if done:
                 info = step["infos"][copy]
-                final, terminated = (
-                    info["terminal_observation"],
-                    not info.get("TimeLimit.truncated"),
-                )
+                final = info["terminal_observation"]
+                terminated = not info.get("TimeLimit.truncated")
                 final = self._normalizer.unnormalize_obs(final) if self._normalizer else final
                 next_state = link.states.final_key(final)
             action = link.actions.index(actions[copy])
             observe(copy, states[copy], action, rewards[copy], next_state, terminated, done)
         return self._choices
-
-    def pause(self) -> None:
-        """Do nothing: no other use of the environment meets the explorer."""
 
     def state_dicts(self) -> list[StateDict]:
         """Return the explorer as plain data."""
@@ -103,14 +104,14 @@ class WrapperExplorers:
     def start(self) -> None:
         """Do nothing: the wrappers have seen the reset."""
 
-    def sample(self, propose: Callable[[], Sampled]) -> Sampled:
+    def sample(self, args: Any, kwargs: Any) -> Sampled:
         """Return the model's own actions."""
         if not self._is_exploring:
             self._env.env_method("set_exploring", True)
             self._is_exploring = True
         self._is_proposing = True
         try:
-            return propose()
+            return type(self._model)._sample_action(self._model, *args, **kwargs)  # type: ignore[no-any-return]
         finally:
             self._is_proposing = False
 
@@ -127,8 +128,13 @@ class WrapperExplorers:
                 raise ValueError(f"a wrapper changes actions. {PUT_EXPLORER_OUTSIDE}")
         return choices
 
+    def predict(self, *args: Any, **kwargs: Any) -> Any:
+        """Stand in for the model's `predict`, which anyone but the collector calls to evaluate."""
+        self.pause()
+        return type(self._model).predict(self._model, *args, **kwargs)
+
     def pause(self) -> None:
-        """Stop exploring, since someone other than the collector wants actions."""
+        """Stop exploring, unless the collector is at work."""
         if self._is_exploring and not self._is_proposing:
             self._env.env_method("set_exploring", False)
             self._is_exploring = False
