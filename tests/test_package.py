@@ -22,6 +22,12 @@ def samples(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
+def commands(page):
+    """Leave out `reproduce`, which is slow and has tests of its own."""
+    lines = [line for sample in samples(page, "sh") for line in sample.splitlines()]
+    return [line for line in lines if re.match("loco-gym (?!reproduce)", line)]
+
+
 @pytest.fixture
 def sandbox(tmp_path, monkeypatch):
     """A working folder like a clone's, and a registry that is put back afterwards."""
@@ -43,19 +49,11 @@ def test_python_samples_run_and_print_what_their_comments_say(page, capsys):
 
 
 @pytest.mark.usefixtures("sandbox")
-@pytest.mark.parametrize(
-    "command",
-    [
-        line
-        for page in PAGES
-        for sample in samples(page, "sh")
-        for line in sample.splitlines()
-        if line.startswith("loco-gym train")
-    ],
-)
-def test_train_commands_run(command):
-    with pytest.raises(SystemExit, match="0"):
-        main(shlex.split(command, comments=True)[1:])
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
+def test_commands_run(page):
+    for command in commands(page):
+        with pytest.raises(SystemExit, match="0"):
+            main(shlex.split(command, comments=True)[1:])
 
 
 @pytest.mark.usefixtures("sandbox")
