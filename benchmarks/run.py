@@ -6,6 +6,7 @@ Prints Markdown tables, and exits with 1 if a target is missed. Set GYMNAX_PYTHO
 a virtual environment that has gymnax.
 """
 
+import itertools
 import os
 import subprocess
 import sys
@@ -151,12 +152,19 @@ def added_time():
 
     from loco_gym.integrations import sb3
 
-    def learning(name, explorer=None):
-        model = DQN("MlpPolicy", gym.make(name), exploration_fraction=1e-9, seed=0)
-        if explorer is not None:
-            sb3.wrap(model, explorer)
-        run = partial(model.learn(1000).learn, 500, reset_num_timesteps=False)
-        return Job(f"SB3's DQN: {name}", 500, run)
+    def learning(name, with_loco):
+        # Two stock models can differ by a few per cent, so each round takes another.
+        models = [
+            DQN("MlpPolicy", gym.make(name), exploration_fraction=1e-9, seed=seed)
+            for seed in range(10)
+        ]
+        for model in models if with_loco else ():
+            # A step that explores skips the network, so explore no more than DQN's final 0.05.
+            sb3.wrap(model, lg.Explorer(lg.rates.Memory(epsilon=0, eta=0.05)))
+        turns = itertools.cycle([model.learn(300) for model in models])
+        return Job(
+            f"SB3's DQN: {name}", 500, lambda: next(turns).learn(500, reset_num_timesteps=False)
+        )
 
     print("\n| m-LOCO added to | µs without | Added | Limit |\n|---|--:|--:|--:|")
     for name in ("DoorKey-5x5", "KeyCorridorS6R3", "MultiRoom-N6"):
@@ -167,9 +175,7 @@ def added_time():
         yield overhead(ours, bare, 0.25)
     torch.set_num_threads(1)
     for name in ("FrozenLake-v1", "CartPole-v1"):
-        # A step that explores skips the network, so explore no more than DQN's final 0.05.
-        explorer = lg.Explorer(lg.rates.Memory(epsilon=0, eta=0.05))
-        yield overhead(learning(name, explorer), learning(name), 0.05)
+        yield overhead(learning(name, True), learning(name, False), 0.05)
 
 
 FIRST_CALL = """

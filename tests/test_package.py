@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import gymnasium as gym
+import minigrid  # noqa: F401 (its IDs must be registered before a sandbox copies the registry)
 import numpy as np
 import pytest
 from scipy import stats
@@ -63,7 +64,7 @@ def test_commands_run(page):
     ids=lambda path: path.name,
 )
 def test_example_scripts_learn_their_task(script, capsys):
-    runpy.run_path(script, run_name="__main__")
+    runpy.run_path(str(script), run_name="__main__")
     assert re.search(r"greedy return: (1\.0|-13\.0|0\.9\d+)\n", capsys.readouterr().out)
 
 

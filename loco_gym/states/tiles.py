@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import gymnasium as gym
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from loco_gym import checks
 from loco_gym.arrays import Floats, Ints
-from loco_gym.jit import kernel, unsigned
+from loco_gym.jit import bind, compilable, kernel, unsigned
 from loco_gym.spaces import shaped
 from loco_gym.states.base import States
 from loco_gym.states.hashing import KEY_LIMIT, digest
@@ -78,9 +79,38 @@ class Tiles(_Rounded):
             raise ValueError("too many tiles: lower bins, or use ProjectedTiles")
         self.size = total if self._span.all() else None
         self.description = f"Tiles({self._space_name}, bins={given})"
+        self._single = _SinglePoint(
+            np.zeros((1, len(self._low))),
+            self._low,
+            self._span,
+            self._counts,
+            np.zeros(1, np.int64),
+        )
+        self._bound = bind(self._single)
+
+    def key(self, observation: Any) -> int:
+        """Return the key of the observation's tile."""
+        self._single.points[0] = shaped("observation", observation, self._shape).ravel()
+        return self._bound.tile()
 
     def _fill(self, points: NDArray[Any], keys: Ints) -> None:
         _tile(points, self._low, self._span, self._counts, keys)
+
+
+@compilable
+@dataclass(eq=False)
+class _SinglePoint:
+    """Holds the arguments of `_tile`, which cost more to pass than one point does to tile."""
+
+    points: Floats
+    low: Floats
+    span: Floats
+    counts: Ints
+    keys: Ints
+
+    def tile(self) -> int:
+        _tile(self.points, self.low, self.span, self.counts, self.keys)
+        return int(self.keys[0])
 
 
 class ProjectedTiles(_Rounded):
