@@ -159,8 +159,8 @@ def added_time():
             for seed in range(10)
         ]
         for model in models if with_loco else ():
-            # A step that explores skips the network, so explore no more than DQN's final 0.05.
-            sb3.wrap(model, lg.Explorer(lg.rates.Memory(epsilon=0, eta=0.05)))
+            # A step that explores skips the network, so explore about as often as DQN's 0.05.
+            sb3.wrap(model, lg.Explorer(lg.rates.Memory(epsilon=0.045, eta=0.01)))
         turns = itertools.cycle([model.learn(300) for model in models])
         return Job(
             f"SB3's DQN: {name}", 500, lambda: next(turns).learn(500, reset_num_timesteps=False)

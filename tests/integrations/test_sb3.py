@@ -256,3 +256,19 @@ def test_a_wrapper_that_remaps_actions_outside_the_explorer_is_detected():
     for remap in (Reverse, lambda env: gym.wrappers.TransformAction(env, lambda a: 3 - a, None)):
         with pytest.raises(ValueError, match=r"changes actions.*exploring wrapper last"):
             sb3.wrap(DQN("MlpPolicy", remap(wrapped_cliff()), **SMALL)).learn(50)
+
+
+@pytest.mark.parametrize("name", ["FrozenLake-v1", "CartPole-v1"])
+def test_a_step_that_does_not_explore_takes_the_action_that_predict_gives(name):
+    class Compare(BaseCallback):
+        def _on_step(self):
+            greedy, _ = self.model.policy.predict(self.model._last_obs, deterministic=True)
+            agreements.append(np.array_equal(greedy, self.locals["actions"]))
+            return True
+
+    agreements = []
+    model = DQN("MlpPolicy", DummyVecEnv([partial(gym.make, name)] * 2), learning_starts=50, seed=0)
+    sb3.wrap(model, lg.Explorer(lg.rates.Constant(0)))
+    model.learn(300, Compare())
+    assert all(agreements[25:])
+    assert not all(agreements[:25])  # the warm-up is still random

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from stable_baselines3 import DQN
 from stable_baselines3.common.buffers import NStepReplayBuffer
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import ConstantSchedule
@@ -91,8 +90,6 @@ class Hook:
         model._sample_action = partial(self._sample_action, model)
         if isinstance(self.source, WrapperExplorers):
             model.predict = self.source.predict
-        elif type(model).predict is DQN.predict:  # all that it adds is the toss for its own ε
-            model.predict = model.policy.predict
         model.dump_logs = partial(self._dump_logs, model)
         model._excluded_save_params = partial(_excluded_save_params, model)
 

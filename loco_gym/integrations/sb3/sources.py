@@ -5,8 +5,11 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from stable_baselines3 import DQN
 from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.dqn.policies import DQNPolicy
 
 from loco_gym import stack
 from loco_gym.exploration import Explorer, StateDict
@@ -33,6 +36,11 @@ class OwnExplorer:
         self._normalizer = model.get_vec_normalize_env()
         self._blank = np.zeros((model.n_envs, *space.shape), space.dtype)
         self._choices: list[Decision] = []
+        self._is_stock_dqn = (
+            type(model).predict is DQN.predict
+            and type(model)._sample_action is DQN._sample_action
+            and type(model.policy).predict is DQNPolicy.predict
+        )
         explorer.offer_seed(model.seed)
 
     def start(self) -> None:
@@ -51,7 +59,7 @@ class OwnExplorer:
         if len(exploring) == link.copies:
             actions, stored = self._blank.copy(), self._blank.copy()
         else:
-            actions, stored = type(model)._sample_action(model, *args, **kwargs)
+            actions, stored = self._propose(args, kwargs)
         for copy in exploring:
             actions[copy] = action = link.exploring_action(self._choices[copy][0])
             stored[copy] = as_stored(model, action)
@@ -77,6 +85,15 @@ class OwnExplorer:
     def state_dicts(self) -> list[StateDict]:
         """Return the explorer as plain data."""
         return [self.explorer.state_dict(keep_foreign=True)]
+
+    def _propose(self, args: Any, kwargs: Any) -> Sampled:
+        model, policy = self._model, self._model.policy
+        if not self._is_stock_dqn or policy.training or model.num_timesteps < model.learning_starts:
+            return type(model)._sample_action(model, *args, **kwargs)  # type: ignore[no-any-return]
+        # `predict` would toss for an ε of 0, and put each layer in the mode that it is already in.
+        with torch.no_grad():
+            actions = policy._predict(policy.obs_to_tensor(model._last_obs)[0], False).cpu().numpy()
+        return actions, actions
 
     def _keys(self, batch: Any) -> list[int]:
         batch = self._normalizer.get_original_obs() if self._normalizer else batch
