@@ -15,6 +15,7 @@ import numpy as np
 from loco_gym import checks, stack
 from loco_gym.agents import QLearning
 from loco_gym.envs import TabularEnv
+from loco_gym.envs.benchmarks import ContinuousEnv
 from loco_gym.envs.tabular import NOT_STARTED
 from loco_gym.exploration import StateDict
 from loco_gym.mdp import layout_of
@@ -35,9 +36,11 @@ def dump_env(env: stack.Env, agent: QLearning | None) -> StateDict:
         state["episode"] = list(pause.episode)
         if pause.trail.is_known:
             state["trail"] = {**pause.trail._asdict(), "actions": np.array(pause.trail.actions)}
+    elapsed = max((limit._elapsed_steps or 0 for limit in stack.time_limits(env)), default=0)
     if isinstance(base, TabularEnv) and base.simulator.state[0] != NOT_STARTED:
-        elapsed = [limit._elapsed_steps or 0 for limit in stack.time_limits(env)]
-        state["simulator"] = [base.state, int(base.simulator.stream[0]), max(elapsed, default=0)]
+        state["simulator"] = [base.state, int(base.simulator.stream[0]), elapsed]
+    elif isinstance(base, ContinuousEnv) and base.has_reset:
+        state["point"] = [base.point, int(base.stream[0]), elapsed]
     return state
 
 
@@ -61,6 +64,11 @@ def restore_env(env: stack.Env, agent: QLearning | None, state: StateDict) -> No
             base.simulator.state[0], base.simulator.stream[0] = place, stream
             update_wrappers(env, checks.integer("elapsed", elapsed))
             observation = _seen_through_wrappers(env, place)
+        elif "point" in state and isinstance(base, ContinuousEnv):
+            env.reset()
+            base.point, base.stream[0], elapsed = state["point"]
+            update_wrappers(env, checks.integer("elapsed", elapsed))
+            observation = _seen_through_wrappers(env, base.state)
         elif "trail" in state:
             saved = state["trail"]
             trail = pauses.Trail(saved["seed"], saved["generator"], array("q", saved["actions"]))

@@ -1,5 +1,6 @@
-"""Gridworlds, their maps and generators. Importing this registers the `LOCO/…` IDs."""
+"""Gridworlds, their maps and benchmark MDPs. Importing this registers the `LOCO/…` IDs."""
 
+from loco_gym.envs.benchmarks import BENCHMARKS
 from loco_gym.envs.generators import hybrid, maze, room, rooms
 from loco_gym.envs.gridworld import GridWorld
 from loco_gym.envs.layout import Layout, MapError, load_layout
@@ -8,6 +9,7 @@ from loco_gym.envs.tabular import TabularEnv
 from loco_gym.envs.vector import TabularVectorEnv
 
 __all__ = [
+    "BENCHMARKS",
     "WORLDS",
     "GridWorld",
     "Layout",

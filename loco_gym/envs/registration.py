@@ -1,11 +1,11 @@
-"""Gymnasium IDs for gridworlds."""
+"""Gymnasium IDs for gridworlds and benchmark MDPs."""
 
 from typing import Any
 
 import gymnasium as gym
 
 from loco_gym import checks
-from loco_gym.envs import maps
+from loco_gym.envs import benchmarks, maps
 from loco_gym.envs.layout import Layout, LayoutSource, load_layout
 from loco_gym.stack import Env
 
@@ -18,6 +18,12 @@ WORLDS = {
 """The map of each named world, registered as `LOCO/<name>-v0` and `LOCO/MiniGrid-<name>-v0`."""
 
 _PAPER_TIME_LIMIT = 200
+_NATIVE_COPIES = {
+    "Bottleneck": "bottleneck_copies",
+    "RedHerring": "red_herring_copies",
+    "NoisyTaxi": "noisy_taxi_copies",
+    "Inventory": "inventory_copies",
+}
 
 
 def register_gridworld(
@@ -80,8 +86,21 @@ def _register_minigrid(id: str, options: dict[str, Any]) -> None:
     gym.register(id, entry_point="loco_gym.envs.minigrid:MiniGridWorld", kwargs=options)
 
 
+def _register_benchmark(name: str) -> None:
+    copies = _NATIVE_COPIES.get(name)
+    gym.register(
+        f"LOCO/{name}-v0",
+        entry_point=f"loco_gym.envs.benchmarks:{name}",
+        vector_entry_point=copies and f"loco_gym.envs.vector:{copies}",
+        order_enforce=False,  # as for gridworlds
+        disable_env_checker=True,
+    )
+
+
 _register("LOCO/GridWorld-v0", None, {})
 _register_minigrid("LOCO/MiniGrid-GridWorld-v0", {})
 for _name, _map in WORLDS.items():
     _register(f"LOCO/{_name}-v0", _PAPER_TIME_LIMIT, {"layout": _map})
     _register_minigrid(f"LOCO/MiniGrid-{_name}-v0", {"layout": _map})
+for _name in benchmarks.BENCHMARKS:
+    _register_benchmark(_name)

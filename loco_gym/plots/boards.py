@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from loco_gym.arrays import Ints
 from loco_gym.envs import GridWorld, Layout
+from loco_gym.envs.benchmarks import Rooms
 from loco_gym.envs.gridworld import MOVES
 from loco_gym.stack import Env
 
@@ -29,6 +30,8 @@ def board_of(source: Env | Layout) -> Board | None:
     if isinstance(world, GridWorld | Layout):
         layout = world.layout if isinstance(world, GridWorld) else world
         return Board(layout.grid, layout.cells, MOVES)
+    if isinstance(world, Rooms):  # Bottleneck and RedHerring, whose walls are states too
+        return Board(world.letters, np.argwhere(world.letters), MOVES)
     if isinstance(world, FrozenLakeEnv):  # its actions are left, down, right, up
         letters = np.asarray(world.desc)
         return Board(letters, np.argwhere(letters), MOVES[::-1])

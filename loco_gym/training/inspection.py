@@ -10,7 +10,7 @@ from loco_gym import stack
 from loco_gym.agents import Agent, QLearning
 from loco_gym.agents.q_learning import inherited_state_fn
 from loco_gym.arrays import Ints
-from loco_gym.envs import GridWorld, TabularEnv
+from loco_gym.envs import GridWorld, TabularEnv, benchmarks
 from loco_gym.exploration import rates
 from loco_gym.mdp import TabularMDP, dynamics, minigrid
 from loco_gym.spaces import Indexer
@@ -27,6 +27,10 @@ _REPRESENTED = {
     MemoryLOCO,
     TabularEnv,
     TemporaryExplore,
+    benchmarks.Bottleneck,
+    benchmarks.Inventory,
+    benchmarks.NoisyTaxi,
+    benchmarks.RedHerring,
     gym.wrappers.OrderEnforcing,
     gym.wrappers.PassiveEnvChecker,
     gym.wrappers.TimeLimit,

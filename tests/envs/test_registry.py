@@ -19,6 +19,10 @@ WRAPPERS = {
     "Explore": lambda env: lg.Explore(env, lg.Explorer(lg.rates.Decay(1, 0, 150))),
 }
 IDS = [name for name in gym.registry if name.startswith("LOCO/")]
+GRIDWORLDS = ["GridWorld", *lg.envs.WORLDS]
+OPTIONS = {f"LOCO/{name}-v0": {"slip": 0.2} for name in GRIDWORLDS} | {
+    "LOCO/Pinball-v0": {"samples": 100}
+}
 
 
 @pytest.fixture(params=WRAPPERS.values(), ids=WRAPPERS)
@@ -28,15 +32,15 @@ def wrap(request):
 
 @pytest.fixture(params=IDS)
 def env(request, wrap):
-    options = {} if "MiniGrid" in request.param else {"slip": 0.2}
+    options = OPTIONS.get(request.param, {})
     with wrap(gym.make(request.param, **options)) as env:
         yield env
 
 
-def test_all_ten_are_registered():
-    names = ["GridWorld", *lg.envs.WORLDS]
-    assert set(IDS) == {f"LOCO/{kind}{name}-v0" for name in names for kind in ("", "MiniGrid-")}
-    assert len(IDS) == 10
+def test_all_sixteen_are_registered():
+    names = [*GRIDWORLDS, *(f"MiniGrid-{name}" for name in GRIDWORLDS), *lg.envs.BENCHMARKS]
+    assert set(IDS) == {f"LOCO/{name}-v0" for name in names}
+    assert len(IDS) == 16
 
 
 @pytest.mark.filterwarnings("error", "ignore:.*(different from the unwrapped|system font)")
