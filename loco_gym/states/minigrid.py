@@ -1,8 +1,12 @@
 """MiniGrid's true state, read from the environment, since its observations show only a part."""
 
+import math
 import sys
 from typing import Any
 
+import numpy as np
+
+from loco_gym.arrays import Ints
 from loco_gym.stack import Env
 from loco_gym.states.base import States
 from loco_gym.states.hashing import KEY_LIMIT, digest
@@ -41,7 +45,13 @@ class MiniGridStates(States):
         world = self._world
         column, row = world.agent_pos
         pose = (int(row) * world.width + int(column)) * 4 + int(world.agent_dir)
-        return int((self.grid_key() + pose) % _UNSEEN_END)
+        poses = 4 * world.width * world.height
+        return int(self.grid_key() % (_UNSEEN_END // poses) * poses + pose)
+
+    def poses(self, keys: Ints) -> Ints:
+        """Return the agent's row, column and direction in each state, as [n, 3]."""
+        shape = self._world.height, self._world.width, 4
+        return np.column_stack(np.unravel_index(keys % math.prod(shape), shape))
 
     def grid_key(self) -> int:
         """Return a key for all but the agent's pose. It is hashed afresh only after a change."""
