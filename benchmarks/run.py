@@ -17,6 +17,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import peers
+from solvers import solvers
 from timing import Job, compare, overhead
 
 import loco_gym as lg
@@ -224,6 +225,7 @@ if __name__ == "__main__":
         vector_environments,
         oracle,
         added_time,
+        solvers,
         whole_programs,
     ]
     words = sys.argv[1:] or [""]

@@ -27,6 +27,17 @@ def compare(ours, peer, target):
     return met
 
 
+def race(name, ours, peer_name, peer, target, rounds=5):
+    """Check that two functions give the same answer, and report their median times."""
+    np.testing.assert_allclose(ours(), peer(), rtol=0, atol=1e-6)
+    seconds = np.median([[elapsed(ours), elapsed(peer)] for _ in range(rounds)], axis=0)
+    ratio = seconds[1] / seconds[0]
+    verdict = f"{target}×{'' if ratio >= target else ' MISSED'}"
+    ours_ms, peer_ms = (f"{float(f'{each * 1000:.3g}'):,g}" for each in seconds)
+    print_row(name, ours_ms, peer_name, peer_ms, f"{ratio:.3g}×", verdict)
+    return ratio >= target
+
+
 def overhead(ours, bare, limit):
     """Report how much longer a step takes with an explorer than without."""
     microseconds = 1e6 / rates([ours, bare], OVERHEAD_ROUNDS)

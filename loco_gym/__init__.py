@@ -7,13 +7,13 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from loco_gym import agents, chains, complexity, envs, states, vector
+from loco_gym import agents, chains, complexity, envs, hardness, mdp, states, vector
 from loco_gym.agents import Agent, QLearning
 from loco_gym.checkpoints import Checkpoint, CheckpointError, load, save
 from loco_gym.complexity import local_complexity
 from loco_gym.envs import MapError, register_gridworld
 from loco_gym.exploration import Explorer, Move, Rate, ReplayBuffer, Transition, moves, rates
-from loco_gym.mdp import TabularMDP, estimate_model
+from loco_gym.mdp import TabularMDP, estimate_model, load_model, save_model, solve, solve_average
 from loco_gym.training import Result, evaluate, train
 from loco_gym.wrappers import EpsilonLOCO, Explore, MemoryLOCO, wrap_agent, wrap_buffer, wrap_policy
 
@@ -41,12 +41,18 @@ __all__ = [
     "envs",
     "estimate_model",
     "evaluate",
+    "hardness",
     "load",
+    "load_model",
     "local_complexity",
+    "mdp",
     "moves",
     "rates",
     "register_gridworld",
     "save",
+    "save_model",
+    "solve",
+    "solve_average",
     "states",
     "train",
     "vector",

@@ -29,6 +29,13 @@ def probability(name: str, value: object) -> float:
     return real(name, value, 0, 1)
 
 
+def confidence(name: str, value: object) -> float:
+    """Return `value` as a chance of failure, in (0, 1)."""
+    if (number := real(name, value)) <= 0 or number >= 1:
+        raise ValueError(f"{name} must be above 0 and below 1, got {value}")
+    return number
+
+
 def integer(name: str, value: object, low: int = 0, high: int = LARGEST_INTEGER) -> int:
     """Return `value` as an int in [low, high]. A whole float, such as 1e6, counts."""
     if isinstance(value, bool) or not isinstance(value, Real):

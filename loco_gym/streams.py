@@ -24,6 +24,7 @@ class Role(IntEnum):
     EVALUATION = 3
     WALKS = 4
     RANDOM_PLAY = 5
+    COVER = 6
 
 
 def new_stream(role: Role, *seeds: int | None) -> Stream:

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from loco_gym.arrays import Ints
 from loco_gym.chains.matrices import as_chain
+from loco_gym.chains.spectrum import slem
 
 
 class EmpiricalChain(NamedTuple):
@@ -32,6 +33,11 @@ def empirical_chain(trajectory: ArrayLike) -> EmpiricalChain:
     shares = 1 / np.bincount(sources)[sources]
     matrix = sparse.coo_array((shares, (sources, targets)), shape=(len(states), len(states)))
     return EmpiricalChain(states, as_chain(matrix))
+
+
+def estimate_slem(trajectory: ArrayLike) -> float:
+    """Return the SLEM of a trajectory's empirical matrix (LOCO, section 3.1)."""
+    return slem(empirical_chain(trajectory).matrix)
 
 
 def label_states(trajectory: ArrayLike) -> tuple[Ints, Ints]:

@@ -1,13 +1,14 @@
 """Turn what users pass into validated sparse stochastic matrices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from loco_gym import checks
-from loco_gym.arrays import Ints
+from loco_gym.arrays import Floats, Ints
 
 Matrix: TypeAlias = Any  # nested lists, a NumPy array or any SciPy sparse format
 
@@ -50,8 +51,35 @@ def as_chain(matrix: Matrix) -> sparse.csr_array:
     return chain
 
 
+def as_distribution(name: str, masses: ArrayLike, size: int | None = None) -> Floats:
+    """Return a validated copy of a probability vector, of `size` entries if that is given."""
+    vector = checks.floats(name, masses)
+    if vector.shape != (size or vector.size,) or not vector.size:
+        expected = f"have shape {(size,)}" if size else "be a vector of probabilities"
+        raise ValueError(f"{name} must {expected}, got shape {vector.shape}")
+    row = as_sparse(name, [vector])
+    normalise_rows(row, lambda _: name)
+    return np.asarray(row.toarray()[0])
+
+
+def as_states(name: str, states: ArrayLike, size: int) -> Ints:
+    """Return the distinct states that a number, a collection or a boolean mask names."""
+    array = np.array(sorted(states) if isinstance(states, Set) else states, ndmin=1)
+    if array.dtype == np.bool_ and array.shape == (size,):
+        array = np.flatnonzero(array)
+    if not array.size:
+        raise ValueError(f"{name} holds no state")
+    if array.ndim != 1 or array.dtype.kind not in "iu":
+        raise TypeError(f"{name} must be state numbers or {size} booleans, got {states!r:.60}")
+    if (outside := (array < 0) | (array >= size)).any():
+        raise ValueError(f"{name} holds {array[outside][0]}, but states run from 0 to {size - 1}")
+    return np.unique(array).astype(np.int64)
+
+
 def remove_shared_mass(chain: sparse.csr_array) -> tuple[float, sparse.csr_array]:
     """Subtract each column's least entry, such as a reset gives. Return their sum, and the rest."""
+    if np.bincount(chain.indices, minlength=1).max() < chain.shape[0]:
+        return 0.0, chain
     floors = chain.min(axis=0).toarray().ravel()
     rest = chain.copy()
     rest.data -= floors[rest.indices]

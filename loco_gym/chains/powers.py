@@ -2,6 +2,7 @@
 
 from scipy import sparse
 
+from loco_gym import effort
 from loco_gym.arrays import Floats
 
 MAX_DENSE_STATES = 3_000
@@ -12,7 +13,7 @@ class Powers:
 
     def __init__(self, chain: sparse.csr_array, measure: str) -> None:
         if chain.shape[0] > MAX_DENSE_STATES:
-            raise ValueError(
+            raise effort.TooCostlyError(
                 f"{measure} needs dense matrix powers, so it takes at most "
                 f"{MAX_DENSE_STATES:,} states; matrix has {chain.shape[0]:,}"
             )

@@ -8,14 +8,18 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
+from loco_gym import effort
 from loco_gym.arrays import Floats
-from loco_gym.chains.graph import mixes
-from loco_gym.chains.matrices import Matrix, as_chain, entry_rows, remove_shared_mass
+from loco_gym.chains.graph import members_of, mixes
+from loco_gym.chains.matrices import Matrix, as_chain, remove_shared_mass
 from loco_gym.chains.powers import MAX_DENSE_STATES
+from loco_gym.chains.reversibility import is_balanced
+from loco_gym.chains.sparsity import Sparsity, metered
 
 _DENSE_STATES = 1_000  # up to here, finding every eigenvalue takes about a second
 _SHIFT = 1 + 1e-9  # just outside the spectrum, so that the shifted matrix can be factorised
 _TOLERANCE = 1e-6
+_BISECTIONS = 45
 
 
 def slem(matrix: Matrix) -> float:
@@ -36,9 +40,11 @@ def slem(matrix: Matrix) -> float:
     _, class_of = csgraph.connected_components(chain, connection="strong")
     sizes = np.bincount(class_of)
     moduli = [np.zeros(1), chain.diagonal()[sizes[class_of] == 1]]
-    for members in np.split(np.argsort(class_of, kind="stable"), np.cumsum(sizes)):
-        if len(members) > 1:
-            moduli.append(_largest_moduli(chain[members][:, members]))
+    if len(sizes) == 1 < chain.shape[0]:
+        moduli.append(_largest_moduli(chain))
+    else:
+        blocks = (chain[each][:, each] for each in members_of(class_of) if len(each) > 1)
+        moduli += map(_largest_moduli, blocks)
     return min(1.0, float(_two_largest(np.concatenate(moduli))[0]))
 
 
@@ -47,13 +53,20 @@ def spectral_gap(matrix: Matrix) -> float:
     return 1 - slem(matrix)
 
 
+def one_sided_gap(chain: sparse.csr_array) -> float:
+    """Return 1 − λ₂ for a reversible chain, and 1 for a single state."""
+    if chain.shape[0] == 1:
+        return 1.0
+    return 2 * spectral_gap((chain + sparse.eye_array(chain.shape[0])) / 2)  # none is negative
+
+
 def _two_largest(eigenvalues: NDArray[Any]) -> Floats:
     return np.sort(np.abs(eigenvalues))[-2:]
 
 
 def _largest_moduli(block: sparse.csr_array) -> Floats:
     """Return the two largest eigenvalue moduli of an irreducible block."""
-    if _is_reversible(block):  # a symmetric matrix has its spectrum, and rounding cannot upset that
+    if is_balanced(block):  # a symmetric matrix has its spectrum, and rounding cannot upset that
         return _two_largest(_symmetric_eigenvalues(block.sqrt().multiply(block.T.sqrt())))
     # Rounding can move these eigenvalues far. It moves those of a shuffled transpose differently.
     order = np.random.default_rng(0).permutation(block.shape[0])
@@ -69,54 +82,76 @@ def _largest_moduli(block: sparse.csr_array) -> Floats:
 def _symmetric_eigenvalues(block: sparse.csr_array) -> NDArray[Any]:
     if block.shape[0] <= _DENSE_STATES:
         return np.linalg.eigvalsh(block.toarray())
-    try:
-        return _arpack(linalg.eigsh, block, k=2, ncv=40, maxiter=20)
-    except linalg.ArpackNoConvergence:
-        # A slow chain crowds its eigenvalues at the ends, where inverting spreads them out.
-        top = _arpack(linalg.eigsh, block, k=2, sigma=_SHIFT)
-        return np.append(top, _arpack(linalg.eigsh, block, k=1, sigma=-_SHIFT))
+    search = _Search(block)
+    if search.sparsity.is_wide:
+        with suppress(linalg.ArpackNoConvergence):
+            return search.outermost(linalg.eigsh, k=2, ncv=40, maxiter=100, tol=1e-12)
+    top = _extremes(search, 1, 2)
+    if not search.count_beyond(-top.min() - 1e-12):
+        return top
+    return np.append(top, _extremes(search, -1, 1))
+
+
+def _extremes(search: "_Search", sign: int, count: int) -> NDArray[Any]:
+    """Return the highest or the lowest eigenvalues of a symmetric block."""
+    with suppress(linalg.ArpackNoConvergence):
+        return search.nearest(linalg.eigsh, sign * _SHIFT, k=count, ncv=14, maxiter=20, tol=1e-10)
+    # A drift crowds the eigenvalues far from ±1, where inverting cannot tell them apart.
+    low, high = np.zeros(count), np.full(count, _SHIFT)
+    for rank in [*range(count)] * _BISECTIONS:
+        middle = (low[rank] + high[rank]) / 2
+        (low if search.count_beyond(sign * middle) > rank else high)[rank] = middle
+    return np.asarray(sign * high)
 
 
 def _eigenvalues(block: sparse.csr_array) -> NDArray[Any]:
-    if block.shape[0] <= _DENSE_STATES:
-        return np.linalg.eigvals(block.toarray())
-    with suppress(linalg.ArpackNoConvergence):
-        return _arpack(linalg.eigs, block, k=6, ncv=60, maxiter=20, tol=1e-12)
-    # Inverting around ±1 finds the outermost eigenvalues only if they lie along the real axis,
-    # as a rough search shows that they do for a walk that is reversible but for its resets.
-    with suppress(linalg.ArpackNoConvergence):
-        if np.abs(_arpack(linalg.eigs, block, k=8, ncv=60, maxiter=50, tol=1e-2).imag).max() < 1e-3:
-            top = _arpack(linalg.eigs, block, k=6, sigma=_SHIFT, maxiter=200)
-            bottom = _arpack(linalg.eigs, block, k=1, sigma=-_SHIFT, maxiter=200, tol=1e-8)
-            return np.append(top, bottom)
-    if block.shape[0] <= MAX_DENSE_STATES:
-        return np.linalg.eigvals(block.toarray())
-    raise ArithmeticError(
-        f"this chain has many complex eigenvalues near the unit circle, so its SLEM can be found "
-        f"only up to {MAX_DENSE_STATES:,} states; it has {block.shape[0]:,}"
-    )
+    if block.shape[0] > _DENSE_STATES:
+        search = _Search(block)
+        with suppress(linalg.ArpackNoConvergence):
+            return search.outermost(linalg.eigs, k=6, ncv=60, maxiter=20, tol=1e-12)
+        # Inverting around ±1 finds the outermost eigenvalues only if they lie along the real axis,
+        # as a rough search shows that they do for a walk that is reversible but for its resets.
+        with suppress(linalg.ArpackNoConvergence):
+            rough = search.outermost(linalg.eigs, k=8, ncv=60, maxiter=50, tol=1e-2)
+            if np.abs(rough.imag).max() < 1e-3:
+                top = search.nearest(linalg.eigs, _SHIFT, k=6, maxiter=200)
+                bottom = search.nearest(linalg.eigs, -_SHIFT, k=1, maxiter=200, tol=1e-8)
+                return np.append(top, bottom)
+    if block.shape[0] > MAX_DENSE_STATES:
+        raise ArithmeticError(
+            f"this chain has many complex eigenvalues near the unit circle, so its SLEM can be "
+            f"found only up to {MAX_DENSE_STATES:,} states; it has {block.shape[0]:,}"
+        )
+    effort.spend(0.7 * block.shape[0] ** 3)
+    return np.linalg.eigvals(block.toarray())
 
 
-def _arpack(solver: Any, block: sparse.csr_array, **options: Any) -> NDArray[Any]:
-    start = np.random.default_rng(0).random(block.shape[0])
-    return np.asarray(solver(block, v0=start, return_eigenvectors=False, **options))
+class _Search:
+    """Finds a few eigenvalues of a large block."""
 
+    def __init__(self, block: sparse.csr_array) -> None:
+        self._block, self._size, self.sparsity = block, block.shape[0], Sparsity(block)
+        start = np.random.default_rng(0).random(self._size)
+        self._options = {"v0": start, "return_eigenvectors": False}
 
-def _is_reversible(block: sparse.csr_array) -> bool:
-    """Test detailed balance in logarithms: a drift makes stationary masses underflow."""
-    block.sort_indices()
-    reverse = block.T.tocsr()
-    if not (
-        np.array_equal(block.indptr, reverse.indptr)
-        and np.array_equal(block.indices, reverse.indices)
-    ):
-        return False
-    order, parent = csgraph.breadth_first_order(block, 0)
-    children, parents = order[1:], parent[order[1:]]
-    rises = np.log(block[parents, children]) - np.log(block[children, parents])
-    log_mass = np.zeros(block.shape[0])
-    for child, rise in zip(children, rises, strict=True):
-        log_mass[child] = log_mass[parent[child]] + rise
-    outflow = log_mass[entry_rows(block.indptr)] + np.log(block.data)
-    inflow = log_mass[block.indices] + np.log(reverse.data)
-    return bool(np.allclose(outflow, inflow, rtol=1e-13, atol=1e-10))
+    def outermost(self, solver: Any, ncv: int, **options: Any) -> NDArray[Any]:
+        product = metered(self._block.dot, self._size, self._block.nnz + ncv * self._size)
+        return np.asarray(solver(product, ncv=ncv, **self._options, **options))
+
+    def nearest(self, solver: Any, shift: float, **options: Any) -> NDArray[Any]:
+        """Invert around `shift`, which spreads out the eigenvalues that a slow chain crowds."""
+        factors = self._factorise(shift)
+        inverse = metered(factors.solve, self._size, 2 * factors.nnz + 30 * self._size)
+        return np.asarray(
+            solver(self._block, sigma=shift, OPinv=inverse, **self._options, **options)
+        )
+
+    def count_beyond(self, value: float) -> int:
+        """Count a symmetric block's eigenvalues past `value`, by Sylvester's law of inertia."""
+        try:
+            return int((self._factorise(value).U.diagonal() * value > 0).sum())
+        except RuntimeError:  # a pivot is exactly 0
+            return self.count_beyond(value + 1e-14)
+
+    def _factorise(self, shift: float) -> Any:
+        return self.sparsity.factorise(self._block - shift * sparse.eye_array(self._size))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import gymnasium as gym
 import numpy as np
@@ -12,7 +12,7 @@ from scipy import sparse
 from loco_gym import checks, stack
 from loco_gym.arrays import Bools, Floats, Ints, read_only
 from loco_gym.chains.graph import reachable
-from loco_gym.chains.matrices import Matrix, as_sparse, entry_rows, normalise_rows
+from loco_gym.chains.matrices import Matrix, as_distribution, as_sparse, entry_rows, normalise_rows
 from loco_gym.mdp import minigrid
 from loco_gym.mdp.origin import Origin, layout_of
 from loco_gym.mdp.outcomes import Reward
@@ -147,12 +147,7 @@ class TabularMDP:
         if not np.isfinite(rewards).all():
             raise ValueError(f"r is not finite at {pair(rows[np.argmin(np.isfinite(rewards))])}")
 
-        start = checks.floats("initial", initial)
-        if start.shape != (n_states,):
-            raise ValueError(f"initial must have shape {(n_states,)}, got {start.shape}")
-        start_row = as_sparse("initial", [start])
-        normalise_rows(start_row, lambda _: "initial")
-        start = start_row.toarray()[0]
+        start = as_distribution("initial", initial, n_states)
         return cls(transitions, rewards, start, terminal.copy(), keys, counts, origin or Origin())
 
     def __post_init__(self) -> None:
@@ -187,6 +182,11 @@ class TabularMDP:
         """The number of actions, A."""
         return int(self.transitions.shape[0]) // self.n_states
 
+    @property
+    def is_deterministic(self) -> bool:
+        """Whether every action has one outcome."""
+        return bool(self.transitions.nnz == self.transitions.shape[0])
+
     @cached_property
     def rewards(self) -> Floats:
         """The expected reward of each action, [S, A]."""
@@ -202,7 +202,11 @@ class TabularMDP:
     @cached_property
     def can_terminate(self) -> Bools:
         """Marks the states from which some policy can reach a terminal state."""
-        return read_only(reachable(self._averaged().T.tocsr(), np.flatnonzero(self.terminal)))
+        return read_only(reachable(self.predecessors(), np.flatnonzero(self.terminal)))
+
+    def predecessors(self) -> sparse.csr_array:
+        """Return a graph whose row s lists the states from which some action can lead to s."""
+        return self._averaged().T.tocsr()
 
     def uniform_chain(self) -> sparse.csr_array:
         """Return the chain of the uniform policy (LOCO, equation 5).
@@ -234,7 +238,15 @@ class TabularMDP:
         return chain
 
 
-def dynamics(source: stack.Env | TabularMDP) -> TabularMDP:
+Source: TypeAlias = stack.Env | TabularMDP
+
+
+def as_mdp(source: Source) -> TabularMDP:
+    """Return a model as it is, or an environment's."""
+    return source if isinstance(source, TabularMDP) else TabularMDP.from_env(source)
+
+
+def dynamics(source: Source) -> TabularMDP:
     """Return a model to read transitions from, but not rewards.
 
     Unlike `TabularMDP.from_env`, this looks through any wrapper that keeps the meaning of
