@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import reference
 from minigrid.wrappers import ImgObsWrapper
-from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
+from stable_baselines3 import A2C, DDPG, DQN, PPO, SAC, TD3
 from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback, EvalCallback
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.logger import KVWriter, Logger, configure
@@ -20,6 +20,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*(Monitor|same type)")
 
 RATE = {"tau": 7, "epsilon": 0.5, "eta": 0.5}
 SMALL = {"learning_starts": 20, "batch_size": 8, "buffer_size": 3000, "seed": 0}
+TINY_ACTOR = {**SMALL, "policy_kwargs": {"net_arch": [8]}}
 cliff = partial(gym.make, "CliffWalking-v1", 15)
 
 
@@ -194,12 +195,12 @@ def test_set_env_and_a_state_fn_that_is_saved(tmp_path):
     assert (len(states), states.max()) == (120, 1)
 
 
-@pytest.mark.parametrize("algorithm", [SAC, TD3])
+@pytest.mark.parametrize("algorithm", [SAC, TD3, DDPG])
 def test_continuous_models_store_the_executed_torque(form, algorithm):
     env = gym.make("Pendulum-v1", 25)
     explorer = lg.Explorer(lg.rates.Memory(**RATE))
     env = env if form == "plain" else lg.Explore(env, explorer)
-    model = algorithm("MlpPolicy", env, **SMALL, train_freq=20, policy_kwargs={"net_arch": [8]})
+    model = algorithm("MlpPolicy", env, **TINY_ACTOR, train_freq=20)
     sb3.wrap(model, explorer if form == "plain" else None).learn(200)
     states, actions, _, next_states = stored(model)
     speeds = states[:, 2] + 0.05 * (15 * states[:, 1] + 3 * 2 * actions[:, 0])  # Pendulum's law
@@ -214,6 +215,19 @@ def test_states_are_those_of_the_unnormalised_observations():
     tiles, seen = lg.states.Tiles(env.observation_space), sb3.explorer_of(model).rate.buffer.last()
     assert np.array_equal(seen.states, tiles.keys(stored(model)[0]))
     assert np.array_equal(seen.next_states, tiles.keys(stored(model)[3]))
+
+
+def test_an_evaluation_on_a_normalised_training_environment_stores_nothing_false():
+    env = VecNormalize(DummyVecEnv([partial(gym.make, "Pendulum-v1", 10)]))
+    model = sb3.wrap(DDPG("MlpPolicy", env, **TINY_ACTOR, gradient_steps=0), lg.Explorer(0.5))
+    for every in (7, 10):  # within an episode, and at its end
+        model.learn(30, EvalCallback(env, eval_freq=every, n_eval_episodes=1, verbose=0))
+    states, actions, rewards, next_states = stored(model)
+    angles, torques = np.arctan2(states[:, 1], states[:, 0]), 2 * actions[:, 0]
+    speeds = states[:, 2] + 0.05 * (15 * states[:, 1] + 3 * torques)
+    assert speeds.clip(-8, 8) == pytest.approx(next_states[:, 2], abs=1e-4)
+    costs = angles**2 + 0.1 * states[:, 2] ** 2 + 0.001 * torques**2
+    assert rewards.ravel() == pytest.approx(-costs, abs=1e-4)
 
 
 def test_minigrid_is_explored_by_its_true_state():

@@ -182,7 +182,10 @@ class _Callback:
         self.on_rollout_start, self.on_rollout_end = inner.on_rollout_start, inner.on_rollout_end
         self._after_step = partial(self._hook.after_step, model, locals_)  # SB3 updates it in place
         self.update_locals = inner.update_locals
-        self.on_step: Callable[[], bool] = self._run_both
+        self._step, self._normalizer = locals_, model.get_vec_normalize_env()
+        self.on_step: Callable[[], bool] = (
+            self._run_both if self._normalizer is None else self._run_both_normalized
+        )
         if not any(self._arguments):  # SB3's stand-in for a callback does nothing, slowly
             self.update_locals, self.on_step = locals_.update, self._after_step
         self._hook.begin(model, inner)
@@ -191,6 +194,22 @@ class _Callback:
     def _run_both(self) -> bool:
         self._after_step()
         return bool(self._inner.on_step())
+
+    def _run_both_normalized(self) -> bool:
+        """Also undo an evaluation's marks on the normaliser, from which SB3 then reads the step."""
+        normalizer, last = self._normalizer, "terminal_observation"
+        observations, rewards = normalizer.old_obs, normalizer.old_reward
+        ends = [
+            (info, normalizer.unnormalize_obs(info[last]))
+            for info in self._step["infos"]
+            if last in info
+        ]
+        goes_on = self._run_both()
+        if normalizer.old_obs is not observations:
+            normalizer.old_obs, normalizer.old_reward = observations, rewards
+            for info, original in ends:  # the statistics have moved too
+                info[last] = normalizer.normalize_obs(original)
+        return goes_on
 
     def on_training_end(self) -> None:
         self._hook.finish(self._model)
