@@ -10,6 +10,7 @@ from loco_gym.wrappers.signatures import TransitionReader, find_method
 _ACT_NAMES = ("act", "get_action", "select_action", "choose_action")
 _LEARN_NAMES = ("learn", "update", "remember", "store_transition", "observe", "step")
 _EPSILON_NAMES = ("epsilon", "eps", "exploration_rate")
+_HELD_AT_ZERO = property(lambda _: 0.0, lambda _, value: None)
 
 
 class ExploringPolicy:
@@ -22,21 +23,37 @@ class ExploringPolicy:
     def __init__(self, policy: Callable[..., Any], explorer: Explorer) -> None:
         self.policy, self.explorer = policy, explorer
         self.choice: Choice | None = None
-        self._owner = getattr(policy, "__self__", policy)
+        self._owner = owner = getattr(policy, "__self__", policy)
+        self._in_classes = [  # class attributes, properties and slots
+            (cls, name)
+            for cls in (owner if isinstance(owner, type) else type(owner)).__mro__
+            for name in _EPSILON_NAMES
+            if name in vars(cls)
+        ]
 
     def __call__(self, observation: Any, *args: Any, **kwargs: Any) -> Any:
         """Ask the policy, with its own ε at 0, and then the explorer."""
-        settings = getattr(self._owner, "__dict__", {})
+        owner = self._owner
+        settings = {} if isinstance(owner, type) else getattr(owner, "__dict__", {})
         own = {
             name: settings[name] for name in _EPSILON_NAMES if isinstance(settings.get(name), Real)
         }
+        shared = [
+            (cls, name, vars(cls)[name])
+            for cls, name in self._in_classes
+            if isinstance(getattr(owner, name, None), Real)
+        ]
         for name in own:
             settings[name] = 0.0
+        for cls, name, value in shared:  # on the class, since a property may have no setter
+            setattr(cls, name, _HELD_AT_ZERO if hasattr(value, "__get__") else 0.0)
         try:
             proposal = self.policy(observation, *args, **kwargs)
         finally:
             for name, value in own.items():
                 settings[name] = value
+            for cls, name, value in shared:
+                setattr(cls, name, value)
         self.choice = self.explorer.choose(observation, proposal)
         return self.choice.action
 
@@ -99,7 +116,7 @@ def wrap_agent(
 ) -> Any:
     """Return a stand-in for an agent that explores when it acts, and reports when it learns.
 
-    An attribute `epsilon`, `eps` or `exploration_rate` is held at 0 while the agent acts.
+    An attribute or property `epsilon`, `eps` or `exploration_rate` reads 0 while the agent acts.
 
     Args:
         agent: Any object. It is left as it is.

@@ -129,6 +129,16 @@ def test_a_wrapped_agent_has_one_source_of_noise_and_reports_each_step_once(wrap
     assert agent.epsilon == 0.3
 
 
+@pytest.mark.parametrize("epsilon", [0.3, property(lambda _: 0.3)], ids=["class", "property"])
+def test_an_epsilon_of_the_agents_class_is_off_while_it_acts(epsilon):
+    class Agent(type("Base", (), {"epsilon": epsilon})):
+        def act(self, state):
+            return int(self.epsilon > 0)
+
+    agent = lg.wrap_agent(Agent(), lg.Explorer(0).attach(cliff()))
+    assert (agent.act(36), agent.epsilon, Agent().act(36)) == (0, 0.3, 1)
+
+
 def test_two_explorers_are_refused():
     env = cliff()
     agent = lg.wrap_agent(lg.QLearning(env), memory(env))
