@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from loco_gym.exploration import Choice, Explorer
 from loco_gym.wrappers.signatures import TransitionReader, find_method
 
@@ -55,7 +57,22 @@ class ExploringPolicy:
             for cls, name, value in shared:
                 setattr(cls, name, value)
         self.choice = self.explorer.choose(observation, proposal)
-        return self.choice.action
+        action = self.choice.action
+        return action if action is proposal else _like(proposal, action)
+
+
+def _like(proposal: Any, action: Any) -> Any:
+    """Return an action in the type and shape of the proposal, which the caller's code expects."""
+    if hasattr(proposal, "new_tensor"):  # PyTorch's, which need not be installed
+        return proposal.new_tensor(action).reshape(proposal.shape)
+    if isinstance(proposal, np.ndarray | np.generic):
+        array = np.reshape(action, proposal.shape)
+        if np.can_cast(array.dtype, proposal.dtype, "same_kind"):  # never round a continuous one
+            array = array.astype(proposal.dtype)
+        return array if isinstance(proposal, np.ndarray) else array[()]
+    if type(proposal) in (list, tuple):
+        return type(proposal)(np.reshape(action, np.shape(proposal)).tolist())
+    return action
 
 
 class _ReportingLearn:
@@ -92,6 +109,7 @@ class ExploringAgent:
 def wrap_policy(policy: Callable[..., Any], explorer: Explorer) -> ExploringPolicy:
     """Return a function that gives the action to execute: the policy's, or the explorer's.
 
+    A tensor or an array comes back as one, in the same shape.
     The explorer must also hear of each step, through `wrap_buffer` or `explorer.observe`.
 
     Args:

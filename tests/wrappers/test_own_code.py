@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import reference
+import torch
 
 import loco_gym as lg
 
@@ -82,6 +83,26 @@ def test_a_wrapped_policy_and_buffer_equal_the_environment_wrapper(make, fields,
     np.testing.assert_equal(explorer.rate.buffer.last(), wrapped.buffer.last())
     assert isinstance(buffer, type(make()))
     assert len(random.sample(buffer, 90)) == 90
+
+
+@pytest.mark.parametrize(
+    ("name", "proposal"),
+    [
+        ("CartPole-v1", torch.tensor([[1]])),
+        ("CartPole-v1", np.int32(1)),
+        ("CartPole-v1", np.array(1)),
+        ("Pendulum-v1", torch.zeros(1, 1)),
+        ("Pendulum-v1", np.zeros((1, 1))),
+    ],
+)
+def test_a_wrapped_policy_returns_its_own_type_and_shape(name, proposal):
+    env = gym.make(name)
+    policy, state = lg.wrap_policy(lambda _: proposal, memory(env)), env.reset()[0]
+    for _ in range(20):
+        action = policy(state)
+        assert type(action) is type(proposal)
+        assert (action.shape, action.dtype) == (proposal.shape, proposal.dtype)
+        assert action.item() == np.asarray(policy.choice.action).item()
 
 
 def test_a_buffer_that_cannot_be_read_says_how_and_stores_nothing():
