@@ -119,6 +119,22 @@ def test_a_buffer_that_cannot_be_read_says_how_and_stores_nothing():
         lg.wrap_buffer(deque(), lg.Explorer())
 
 
+@pytest.mark.parametrize("name", ["FrozenLake-v1", "Taxi-v4", "CartPole-v1", "Blackjack-v1"])
+@pytest.mark.parametrize("order", [(0, 1, 3, 2, 4), (0, 1, 2, 4, 3)], ids=["s2 r", "done s2"])
+def test_unnamed_parts_in_another_order_are_refused(name, order):
+    def fill(order):
+        env, rng = gym.make(name), np.random.default_rng(0)
+        buffer, state = lg.wrap_buffer(deque(), memory(env)), env.reset(seed=0)[0]
+        for action in rng.integers(env.action_space.n, size=50):
+            next_state, reward, done, _, _ = env.step(action)
+            buffer.append([(state, action, reward, next_state, done)[at] for at in order])
+            state = env.reset()[0] if done else next_state
+
+    fill(range(5))
+    with pytest.raises(ValueError, match="fields="):
+        fill(order)
+
+
 class Tutorial:
     """An agent with an ε of its own, and its own order of arguments."""
 
