@@ -164,6 +164,20 @@ def test_ones_own_loop_takes_batches_and_skips_autoresets():
     assert not reference.contradictions(env.envs[0], *explorer.rate.buffer.last()[:4])
 
 
+@pytest.mark.parametrize("kind", ["vector_entry_point", "sync", "async"])
+def test_a_reset_by_hand_to_the_final_state_costs_no_step(kind):
+    env = gym.make_vec("LOCO/GridWorld-v0", 2, kind, layout="S", max_episode_steps=1)
+    explorer = lg.Explorer(lg.rates.Memory()).attach(env)
+    for _ in range(3):
+        states, _ = env.reset()
+        actions, _, epsilons = explorer.choose(states, [0, 0])
+        next_states, rewards, terminated, truncated, _ = env.step(actions)
+        explorer.observe(states, actions, rewards, next_states, terminated, truncated)
+        assert epsilons.all()
+    env.close()
+    assert len(explorer.rate.buffer) == 6
+
+
 @pytest.mark.parametrize("kind", ["sync", "async"])
 def test_stacked_explorers_and_mixed_layouts_are_refused(kind):
     wrapped = gym.make_vec("LOCO/Maze-v0", 2, kind, wrappers=[lg.MemoryLOCO])

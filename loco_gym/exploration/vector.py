@@ -20,6 +20,24 @@ if TYPE_CHECKING:
 VectorEnv: TypeAlias = gym.vector.VectorEnv[Any, Any, Any]
 
 
+class _NotedReset:
+    """Stands in for an environment's `reset`, which cancels the autoresets that were due.
+
+    Observations cannot show that, since an episode may start in the state where the last ended.
+    """
+
+    def __init__(self, reset: Any) -> None:
+        self._reset = reset
+        self.ended_in: list[Ints] = []  # arrays and not links, so a copied env brings no explorer
+
+    def __call__(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
+        copies = (options or {}).get("reset_mask", slice(None))  # the environment may pop it
+        result = self._reset(seed=seed, options=options)
+        for each in self.ended_in:
+            each[copies] = NOWHERE
+        return result
+
+
 class VectorLink(CopiesLink):
     """Serves all copies at once, in compiled loops, and knows the autoreset mode."""
 
@@ -34,6 +52,10 @@ class VectorLink(CopiesLink):
         self._batched_space = env.observation_space
         self._chosen_in = np.full(self.copies, NOWHERE)
         self._ended_in = np.full(self.copies, NOWHERE)
+        if self.mode is AutoresetMode.NEXT_STEP:
+            if not isinstance(base.reset, _NotedReset):
+                base.reset = _NotedReset(base.reset)
+            base.reset.ended_in.append(self._ended_in)
 
     def keys(self, observations: Any) -> Ints:
         """Return the key of each copy's latest observation."""
@@ -99,7 +121,7 @@ class VectorLink(CopiesLink):
         is_step = (states != self._ended_in) & (states != NOWHERE)
         self.record(states, actions, rewards, next_states, terminated, truncated, is_step)
         if self.mode is AutoresetMode.NEXT_STEP:
-            self._ended_in = np.where(ended, next_states, NOWHERE)
+            self._ended_in[:] = np.where(ended, next_states, NOWHERE)
 
     def _one_each(self, name: str, values: Ints) -> Ints:
         if len(values) != self.copies:
