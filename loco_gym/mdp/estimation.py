@@ -1,11 +1,13 @@
 """Estimate a model from sampled transitions."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
+from gymnasium import Space, spaces
 
 from loco_gym import checks, stack
+from loco_gym.mdp.logs import parts_of, rows_of
 from loco_gym.mdp.model import TabularMDP
 from loco_gym.mdp.origin import UNKNOWN_LAYOUT, Origin, layout_of
 from loco_gym.mdp.outcomes import Outcomes, tabulate
@@ -16,14 +18,21 @@ from loco_gym.streams import Role, new_stream
 MAX_STEPS = 20_000_000
 MAX_PAIRS = 100_000_000
 _DEFAULT_STEPS = 100_000
-_FIELDS = "(observation, action, reward, next_observation, terminated[, truncated])"
+_NEVER_TEXT = (
+    spaces.Box,
+    spaces.Dict,
+    spaces.Discrete,
+    spaces.MultiBinary,
+    spaces.MultiDiscrete,
+    spaces.Tuple,
+)
 
 _Step: TypeAlias = tuple[int, int, float, int, bool, bool]  # the last says that the episode ended
 
 
 def estimate_model(
     env: stack.Env,
-    transitions: Iterable[Sequence[Any]] | None = None,
+    transitions: Iterable[Any] | None = None,
     *,
     steps: int | None = None,
     seed: int | None = 0,
@@ -36,8 +45,9 @@ def estimate_model(
 
     Args:
         env: An environment with `Discrete` actions. Given `transitions`, it is not stepped.
-        transitions: Rows, or a pandas table, of observation, action, reward, next observation,
-            terminated and optionally truncated, in the order that they happened.
+        transitions: Rows of observation, action, reward, next observation, terminated and
+            optionally truncated, in the order that they happened. A pandas table, dicts and named
+            tuples are read by their names.
         steps: How long to play at random instead. By default 100,000 steps.
         seed: Seeds the play.
         state_fn: Names the state of an observation. Explore with the same one.
@@ -50,7 +60,7 @@ def estimate_model(
         samples = _play(env, states, actions, steps, checks.seed(seed))
     elif steps is None:
         states = for_space(env.observation_space, state_fn)
-        samples = _read(transitions, states, actions)
+        samples = _read(transitions, env.observation_space, states, actions)
     else:
         raise TypeError("pass transitions or steps, not both")
     table = np.fromiter(samples, "i8, i8, f8, i8, ?, ?")
@@ -75,19 +85,21 @@ def _play(
     for action in rng.integers(actions.size, size=steps).tolist():
         observation, reward, terminated, truncated, _ = env.step(action + actions.start)
         next_state, ended = states.key(observation), terminated or truncated
-        yield state, action, float(reward), next_state, terminated, ended
+        yield state, action, states.timeless(float(reward)), next_state, terminated, ended
         state = states.key(env.reset()[0]) if ended else next_state
 
 
-def _read(transitions: Any, states: States, actions: Indexer) -> Iterator[_Step]:
-    rows = (
-        transitions.itertuples(index=False) if hasattr(transitions, "itertuples") else transitions
-    )
-    for number, row in enumerate(rows):
+def _read(transitions: Any, space: Space[Any], states: States, actions: Indexer) -> Iterator[_Step]:
+    for number, row in enumerate(rows_of(transitions)):
         try:
-            if isinstance(row, str | dict) or len(row) not in (5, 6):
-                raise ValueError(f"expected {_FIELDS}, got {row!r:.60}")
-            observation, action, reward, next_observation, *flags = row
+            observation, action, reward, next_observation, *flags = parts_of(row)
+            for each in (observation, next_observation):
+                if isinstance(each, str) and isinstance(space, _NEVER_TEXT):
+                    raise ValueError(
+                        f"the observation {each!r:.60} is text, as after a trip through a CSV "
+                        "file: log arrays as lists, and read both observation columns with "
+                        "pandas.read_csv(path, converters={column: ast.literal_eval, ...})"
+                    )
             if not all(flag in (0, 1) for flag in flags):
                 raise ValueError(f"terminated and truncated must be booleans, got {flags}")
             if isinstance(states, DiscreteStates):

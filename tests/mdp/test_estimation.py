@@ -1,3 +1,5 @@
+import ast
+import collections
 import io
 
 import gymnasium as gym
@@ -24,6 +26,15 @@ def test_random_play_converges_on_the_true_model():
 
 
 LOG = [(10, 0, 1, 11, False), (11, -1, 0, 10, False), (10, 0, 3, 11, False), (11, 0, 5, 13, True)]
+Step = collections.namedtuple("Step", "done s a s2 r")
+
+
+def table(rows):
+    return pd.DataFrame(rows, columns=["state", "action", "reward", "next_state", "terminated"])
+
+
+def through_csv(frame, **options):
+    return pd.read_csv(io.StringIO(frame.to_csv()), **options)
 
 
 @pytest.mark.parametrize(
@@ -35,6 +46,13 @@ LOG = [(10, 0, 1, 11, False), (11, -1, 0, 10, False), (10, 0, 3, 11, False), (11
         lambda rows: np.array(rows, float),
         lambda rows: [(*row, False) for row in rows],
         lambda rows: pd.read_csv(io.StringIO(pd.DataFrame(rows).to_csv(index=False))),
+        lambda rows: through_csv(pd.DataFrame(rows)),
+        lambda rows: through_csv(table(rows).assign(episode=0, Truncated=False).iloc[:, ::-1]),
+        lambda rows: table(rows).assign(done=[0, 1, 0, 1]).iloc[:, ::-1],
+        lambda rows: table(rows).iloc[:, ::-1].to_dict("records"),
+        lambda rows: table(rows).iloc[:, ::-1].to_dict("list"),
+        lambda rows: table(rows).iloc[:, ::-1].to_records(),
+        lambda rows: [Step(done, s, a, s2, r) for s, a, r, s2, done in rows],
     ],
 )
 def test_a_log_worked_out_on_paper(form):
@@ -112,8 +130,26 @@ def test_the_oracles_array_behaves_like_any_other():
         ([(10.5, 0, 0, 11, False)], "row 0: observation must be an integer"),
         ([(10, 0, np.nan, 11, False)], "row 0: reward must be a finite"),
         ([(10, 0, 0, 11, "False")], "row 0: terminated and truncated must be booleans"),
+        (table(LOG).rename(columns={"reward": "x"}), "none of the columns .* 'reward'"),
+        (table(LOG).assign(obs=10), "more than one of the columns .* 'state'"),
+        (table(LOG).set_axis([*"sar", "s2", "done"], axis=1).assign(truncated=1), "row 3: done"),
     ],
 )
 def test_bad_logs(transitions, message):
     with pytest.raises(ValueError, match=message):
         lg.estimate_model(reference.Corridor(), transitions)
+
+
+def test_a_log_in_a_csv_file():
+    env, log = gym.make("Blackjack-v1"), table([((14, 10, 0), 1, 0, (20, 10, 0), False)])
+    with pytest.raises(TypeError, match="read the file first"):
+        lg.estimate_model(env, "log.csv")
+    with pytest.raises(ValueError, match=r"row 0: .* is text.*literal_eval"):
+        lg.estimate_model(env, through_csv(log), state_fn=lambda observation: observation[0])
+    log = through_csv(log, converters=dict.fromkeys(["state", "next_state"], ast.literal_eval))
+    assert lg.estimate_model(env, log).n_states == 2
+
+
+def test_an_estimated_minigrid_model_values_success_at_1():
+    model = lg.estimate_model(gym.make("LOCO/MiniGrid-GridWorld-v0", layout="SG"), steps=100)
+    assert model.rewards.max() == pytest.approx(1)
