@@ -41,7 +41,7 @@ def for_space(space: Space[Any], state_fn: StateFn | None = None) -> States:
             return Composite(dict(enumerate(map(for_space, space.spaces))))
         case spaces.Dict():
             return Composite({name: for_space(part) for name, part in space.spaces.items()})
-        case spaces.Box() if space.low.dtype.kind != "f" and not is_image(space.shape):
+        case spaces.Box() if space.low.dtype.kind != "f" and not is_image(space):
             return IntegerArrays(space.low, space.high)
         case spaces.Box():
             return Tiles(space) if space.low.size <= _MOST_TILED_ENTRIES else ProjectedTiles(space)

@@ -22,6 +22,7 @@ _NO_BOUND = 1e6  # environments write "unbounded" as infinity, or as some huge n
 _ASINH_SPAN = 4  # an unbounded entry has as many tiles in about ±3.6 as a bounded one has in all
 _ASINH_SPANS = 8  # and is told apart up to about ±4 million
 _DIRECTIONS = 16
+_CODES = 32  # whole numbers below this are symbols: as pixels they would all be near black
 IMAGE_SIDE = 32
 
 
@@ -123,10 +124,15 @@ class ProjectedTiles(_Rounded):
         space: The observation space.
         width: A tile's width, as a root-mean-square change in entries scaled to [0, 1]. Two
             observations mostly share a key if they differ by under a fiftieth of this.
+        exact_grids: Whether an observation of only whole numbers between ±32 is a state of its
+            own. Boards and MiniGrid's symbolic grids often declare an image's space.
     """
 
-    def __init__(self, space: gym.Space[Any], width: float = 0.03) -> None:
+    def __init__(
+        self, space: gym.Space[Any], width: float = 0.03, *, exact_grids: bool = True
+    ) -> None:
         super().__init__(space)
+        self._exact_grids = exact_grids
         width = checks.real("width", width, 1e-9, 1e9)
         self._block_of = _blocks(self._shape)
         self._block_size = np.bincount(self._block_of)
@@ -137,23 +143,32 @@ class ProjectedTiles(_Rounded):
         fill_uniform(np.zeros(1, np.uint64), draws.ravel())  # NumPy's draws may change some day
         scale = width * math.sqrt(min(len(self._low), IMAGE_SIDE**2))
         self._weights = np.where(draws < 0.5, 1.0, -1.0) / scale
-        self.description = f"ProjectedTiles({self._space_name}, width={width})"
+        options = f"width={width}{'' if exact_grids else ', exact_grids=False'}"
+        self.description = f"ProjectedTiles({self._space_name}, {options})"
 
     def _fill(self, points: NDArray[Any], keys: Ints) -> None:
         means, position = np.empty(len(self._low)), np.empty(_DIRECTIONS)
         for row, point in enumerate(points):
-            _average(point, self._block_of, self._block_size, means)
-            keys[row] = _project(means, self._low, self._span, self._weights, position)
+            key = _grid_key(point) if self._exact_grids else -1
+            if key < 0:
+                _average(point, self._block_of, self._block_size, means)
+                key = _project(means, self._low, self._span, self._weights, position)
+            keys[row] = key
 
 
-def is_image(shape: tuple[int, ...]) -> bool:
-    """Say whether arrays of this shape have two long axes."""
+def is_image(space: gym.spaces.Box) -> bool:
+    """Say whether a space is that of 8-bit pixels, with two long axes."""
+    is_full_range = bool((space.low == 0).all() and (space.high == 255).all())
+    return space.dtype == np.uint8 and is_full_range and _has_two_long_axes(space.shape)
+
+
+def _has_two_long_axes(shape: tuple[int, ...]) -> bool:
     return sum(length >= IMAGE_SIDE for length in shape) >= 2
 
 
 def _blocks(shape: tuple[int, ...]) -> Ints:
     """Return the block that each entry is averaged into."""
-    sides = [min(length, IMAGE_SIDE) if is_image(shape) else length for length in shape]
+    sides = [min(length, IMAGE_SIDE) if _has_two_long_axes(shape) else length for length in shape]
     axes = (np.arange(length) * side // length for length, side in zip(shape, sides, strict=True))
     return np.ravel(np.ravel_multi_index(np.ix_(*axes), sides)).astype(np.int32)
 
@@ -175,6 +190,19 @@ def _tile(points: NDArray[Any], low: Floats, span: Floats, counts: Ints, keys: I
             share = _scaled(np.float64(points[row, entry]), low[entry], span[entry])
             key = key * counts[entry] + min(int(share * counts[entry]), counts[entry] - 1)
         keys[row] = key
+
+
+@kernel
+def _grid_key(point: NDArray[Any]) -> int:
+    """Hash a grid of symbols. Return −1 at the first entry that is no symbol."""
+    word = np.uint64(1)
+    for entry in range(len(point)):
+        value = np.float64(point[entry])
+        if value != 0:
+            if not abs(value) < _CODES or value != math.floor(value):
+                return -1
+            word = scramble(scramble(word) + np.uint64((2 * entry + 1) * _CODES + int(value)))
+    return int(word >> np.uint64(2))
 
 
 @kernel

@@ -99,6 +99,22 @@ def test_minigrids_rendered_frames_are_told_apart():
     assert len(set(keys)) == len(np.unique(frames, axis=0)) > 40
 
 
+@pytest.mark.parametrize(
+    ("space", "mark"),
+    [
+        (spaces.Box(0, 1, (64, 64), np.int8), 1),
+        (spaces.Box(0, 99, (64, 64), np.uint8), 40),
+        (spaces.Box(0, 255, (32, 32, 3), np.uint8), 10),  # as MiniGrid's FullyObsWrapper declares
+        (spaces.Box(-1, 1, (64, 64)), -1),
+    ],
+)
+def test_symbolic_grids_are_keyed_exactly(space, mark):
+    grids = mark * np.eye(300, space.low.size, dtype=space.dtype).reshape(-1, *space.shape)
+    states = for_space(space)
+    assert len(set(states.keys(grids))) == 300
+    assert states.key(grids[7].tolist()) == states.keys(grids)[7]
+
+
 @dataclasses.dataclass
 class Place:
     row: int
