@@ -22,7 +22,7 @@ from loco_gym.exploration.rates import DEFAULT_EPSILON, Constant, Oracle
 from loco_gym.exploration.registry import build_rule, dump_rule
 from loco_gym.exploration.single import SingleLink
 from loco_gym.jit import bind, is_compilable
-from loco_gym.states import StateFn
+from loco_gym.states import StateFn, States
 from loco_gym.streams import Role, new_stream
 
 _PATIENCE = 1000  # choices without one observed transition
@@ -50,7 +50,9 @@ class Explorer:
         rate = Constant(cast(float, rate)) if isinstance(rate, Real) else rate
         move = Uniform() if move is None else move
         for name, rule, protocol in (("rate", rate, Rate), ("move", move, Move)):
-            if isinstance(rule, type) or not isinstance(rule, protocol):
+            if isinstance(rule, type):
+                raise TypeError(f"{name} is a class: call it, as in {rule.__name__}()")
+            if not isinstance(rule, protocol):
                 method = "epsilon" if protocol is Rate else "action"
                 raise TypeError(
                     f"{name} must be an object with the methods {method}, observe and reset, "
@@ -77,6 +79,11 @@ class Explorer:
     def move(self) -> Move:
         """Decides what an exploring step does."""
         return self._move
+
+    @property
+    def states(self) -> States | None:
+        """How the environment that was last attached has its states told apart, if one was."""
+        return self._link and self._link.states
 
     @property
     def link(self) -> SingleLink | vector.VectorLink:

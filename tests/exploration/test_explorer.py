@@ -93,6 +93,8 @@ def test_misuse_is_explained():
     with pytest.raises(ValueError, match="attach"):
         lg.Explorer().choose(0, 0)
     with pytest.raises(TypeError, match="rate must be an object"):
+        lg.Explorer("memory")
+    with pytest.raises(TypeError, match=r"call it, as in Memory\(\)"):
         lg.Explorer(lg.rates.Memory)
     with pytest.raises(AttributeError, match=r"Memory\.eta cannot be set"):
         lg.rates.Memory().eta = 0.5
