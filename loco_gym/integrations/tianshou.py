@@ -24,6 +24,8 @@ __all__ = ["wrap"]
 
 CollectorT = TypeVar("CollectorT", bound=Collector[Any])
 
+_USE_PLAIN = "make the environments without them, and call tianshou.wrap(collector, explorer)"
+
 
 def wrap(
     collector: CollectorT,
@@ -39,7 +41,7 @@ def wrap(
     Args:
         collector: Collects for a Q-learning policy, such as DQN's.
         explorer: For plain environments; by default, the default one. If the environments have
-            exploring wrappers, leave it out.
+            exploring wrappers, which must be in this process, leave it out.
         state_fn: Names the state of an observation.
         test_collector: One whose environments have exploring wrappers too, to switch them off.
     """
@@ -56,11 +58,8 @@ def wrap(
         )
     local, sample = _inspect(collector.env)
     if test_collector is not None:
-        test_envs, test_sample = _inspect(test_collector.env)
-        if not test_envs and find_wrapper(test_sample):
-            raise ValueError("wrappers in subprocesses cannot be switched off: test on plain envs")
-        for wrapper in filter(None, map(find_wrapper, test_envs)):
-            wrapper.eval()
+        for wrapper in filter(None, map(find_wrapper, _inspect(test_collector.env)[0])):
+            wrapper.set_exploring(False)
     if sample is not None and find_wrapper(sample) is not None:
         if explorer is not None or state_fn is not None:
             raise stack.already_explores("a wrapper")
@@ -121,18 +120,23 @@ class _OwnExplorer:
 
 
 class _WrapperExplorers:
-    """Stores what the environments' wrappers executed. Those in reach explore only meanwhile."""
+    """Stores what the environments' wrappers executed. They explore only meanwhile."""
 
     def __init__(self, collector: Any, local: list[stack.Env]) -> None:
         self._collector = collector
-        self._wrappers = [wrapper.eval() for wrapper in filter(None, map(find_wrapper, local))]
+        self._wrappers = list(filter(None, map(find_wrapper, local)))
+        for wrapper in self._wrappers:
+            wrapper.set_exploring(False)
         collector._collect, collector.run_on_step_hook = self._collect, self._after_step
 
     def _collect(self, *args: Any, **kwargs: Any) -> Any:
+        observations = Batch(obs=self._collector._pre_collect_obs_RO).obs  # spaces may omit a mask
+        if hasattr(observations, "mask") and not all(w.use_action_mask for w in self._wrappers):
+            raise ValueError(f"exploring wrappers cannot see an observation's mask: {_USE_PLAIN}")
         with ExitStack() as undo:
             for wrapper in self._wrappers:
                 wrapper.set_exploring(True, np.random.randint(2**31))  # noqa: NPY002
-                undo.callback(wrapper.eval)
+                undo.callback(wrapper.set_exploring, False)
             return type(self._collector)._collect(self._collector, *args, **kwargs)
 
     def _after_step(self, actions: Any, step: Any) -> None:
@@ -154,4 +158,8 @@ def _inspect(env: Any) -> tuple[list[stack.Env], Any]:
     if local or not hasattr(env, "_env_fns"):
         return local, next(iter(local), None)
     with env._env_fns[0]() as sample:  # a subprocess can be asked for attributes, but not wrappers
+        if find_wrapper(sample) is not None:
+            raise ValueError(
+                f"exploring wrappers in subprocesses cannot be seeded or switched off: {_USE_PLAIN}"
+            )
         return [], sample

@@ -110,6 +110,11 @@ class Explore(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs, 
         return self._state_fn
 
     @property
+    def use_action_mask(self) -> bool:
+        """Whether exploring keeps to `info["action_mask"]`."""
+        return self._use_action_mask
+
+    @property
     def state_key(self) -> int | None:
         """The key of the latest observation, or None before the first `reset`."""
         return self._state

@@ -47,7 +47,11 @@ def wrap(request):
     return wrap
 
 
-@pytest.mark.parametrize("vector_env", [DummyVectorEnv, SubprocVectorEnv])
+@pytest.mark.parametrize(
+    ("wrap", "vector_env"),
+    [("plain", DummyVectorEnv), ("plain", SubprocVectorEnv), ("wrapped", DummyVectorEnv)],
+    indirect=["wrap"],
+)
 def test_stored_transitions_are_true_and_each_copy_follows_algorithm_6(wrap, vector_env):
     collector = wrap(vector_env=vector_env)
     collector.collect(n_step=135, random=False, reset_before_collect=True)
@@ -95,13 +99,25 @@ def test_tianshous_action_masks_are_honoured():
     assert stored.obs.mask[np.arange(300), stored.act].all()
     assert len(set(stored.act)) >= 4
 
+    collector = tianshou.wrap(collector_of(lambda: lg.Explore(masked_taxi()), 1))
+    with pytest.raises(ValueError, match=r"mask.*tianshou\.wrap\(collector, explorer\)"):
+        collector.collect(n_step=1, reset_before_collect=True)
+
+
+def test_wrappers_in_subprocesses_are_refused():
+    collector = collector_of(wrapped_cliff, 1, SubprocVectorEnv)
+    with pytest.raises(ValueError, match=r"subprocesses.*tianshou\.wrap\(collector, explorer\)"):
+        tianshou.wrap(collector)
+    collector.close()
+
 
 def test_a_saved_explorer_carries_on(tmp_path):
     explorer = lg.Explorer(lg.rates.Memory(7, lg.rates.Decay(1, 0, 200), 0.5))
     first = tianshou.wrap(collector_of(cliff), explorer)
     first.collect(n_step=90, reset_before_collect=True)
     lg.save(tmp_path / "explorer.npz", explorer=explorer)
-    second = tianshou.wrap(collector_of(cliff), lg.load(tmp_path / "explorer.npz").explorer)
+    loaded = lg.load(tmp_path / "explorer.npz", cliff()).explorer
+    second = tianshou.wrap(collector_of(cliff), loaded)
     for collector in (first, second):
         collector.reset()
         collector.collect(n_step=90)
