@@ -41,7 +41,7 @@ def scipy_diameter(mdp):
         backups = (mdp.transitions @ times).reshape(mdp.n_states, mdp.n_actions, -1)
         previous, times = times, 1 + backups.min(axis=1)
         np.fill_diagonal(times, 0)
-        if np.abs(times - previous).max() < ERROR:
+        if np.abs(times - previous).max() < ERROR / 10:
             return times.max()
 
 
@@ -57,6 +57,7 @@ def discounted_solves():
         ("room", lambda: world(lg.envs.room(316)), 2),
         ("room, slip 0.2,", lambda: world(lg.envs.room(316), 0.2), 2),
         ("maze, slip 0.2,", lambda: world(lg.envs.maze(447), 0.2), 2),
+        ("hybrid, slip 0.1,", lambda: world(lg.envs.hybrid(257), 0.1), 2),
         ("room, slip 0.2,", lambda: world(lg.envs.room(1000), 0.2), 2),
         ("random MDP", lambda: random_mdp(100), 1),
         ("random MDP", lambda: random_mdp(10**5), 1),

@@ -69,13 +69,11 @@ class DiameterSearch:
 
     def _by_sweeps(self) -> Iterator[float]:
         mdp = self._mdp
-        sweeper = Sweeper(mdp, -np.ones(mdp.rewards.shape), 1.0, in_place=True)
+        sweeper = Sweeper(mdp.transitions, -np.ones(mdp.rewards.shape), 1.0, in_place=True)
         improve, work = bind(sweeper).improve, mdp.transitions.nnz + 2 * mdp.rewards.size + 2_000
         for target in self._outer_states_first():
             sweeper.order[:], depth = breadth_first(self._backward, [target])
-            sweeper.values[
-                :
-            ] = -depth  # minus the times, which no path can beat
+            sweeper.values[:] = -depth  # minus the times, which no path can beat
             for _ in range(_MAX_SWEEPS):
                 effort.spend(work)
                 rise = -improve(1)[0]
@@ -85,7 +83,7 @@ class DiameterSearch:
                 if longest * (1 - _TOLERANCE) <= (1 - rise) * self.lower_bound:
                     break
             else:
-                yield _exact_times(mdp, sweeper.chosen % mdp.n_actions, depth).max()
+                yield _exact_times(mdp, sweeper.policy, depth).max()
 
     def _outer_states_first(self) -> list[int]:
         """Order targets so that the longest time comes early, and soon rules the others out."""

@@ -1,8 +1,8 @@
 """Optimal values and policies under a discount γ. A terminal state is worth 0."""
 
-import itertools
 from collections import deque
 from collections.abc import Iterator
+from functools import reduce
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
@@ -103,52 +103,54 @@ def approach(
 ) -> tuple[Floats, Ints, bool]:
     """Run modified policy iteration. Return values, a policy and whether `accuracy` was reached."""
     # Where paths mix fast, changes soon agree across states, and their limit can be extrapolated.
-    plain = _sweeper(mdp, gamma, in_place=False)
-    spreads = []
-    for least, most in _rounds(plain, mdp, _FOLLOWS):
+    plain = _plain_sweeper(mdp, gamma)
+    bound, stalls = bind(plain), 0
+    while stalls < 2:
+        least, most = _improve(bound, mdp, _FOLLOWS)
         if _is_settled(most - least, plain, gamma, 2 * accuracy):
-            return _extrapolated(plain, gamma, least, most), _policy(plain), True
-        spreads.append(most - least)
-        if len(spreads) > 3 and spreads[-1] > spreads[-4] / 8:
-            break
+            return _extrapolated(plain, gamma, least, most), plain.policy, True
+        stalls += bound.follow(_FOLLOWS, (most - least) / 30) > (most - least) / 8
     # Elsewhere news must travel far, and it starts at the best rewards.
-    ordered = _sweeper(mdp, gamma, in_place=True)
-    best = mdp.rewards.max(axis=1)
-    order, depth = breadth_first(mdp.predecessors(), np.flatnonzero(best == best.max()))
-    ordered.order[:] = np.append(order, np.flatnonzero(depth == UNREACHED))
-    ordered.values[:] = plain.values
-    for least, most in itertools.islice(_rounds(ordered, mdp, _FOLLOWS), rounds):
-        if _is_settled(max(-least, most), ordered, gamma, accuracy):
-            return ordered.values, _policy(ordered), True
-    return ordered.values, _policy(ordered), False
+    order, place = _from_best_rewards(mdp)
+    table = mdp.transitions[np.add.outer(order * mdp.n_actions, range(mdp.n_actions)).ravel()]
+    table.indices = place[table.indices]
+    ordered = Sweeper(table, mdp.rewards[order], gamma, in_place=True)
+    ordered.values[:], bound = plain.values[order], bind(ordered)
+    for _ in range(rounds):
+        least, most = _improve(bound, mdp, _FOLLOWS)
+        if is_settled := _is_settled(max(-least, most), ordered, gamma, accuracy):
+            break
+        bound.follow(_FOLLOWS, (most - least) / 50)
+    return ordered.values[place], ordered.policy[place], is_settled
 
 
 def _value_iteration(mdp: TabularMDP, gamma: float, accuracy: float) -> Floats:
-    sweeper = _sweeper(mdp, gamma, in_place=False)
-    changes = _rounds(sweeper, mdp, 0)
-    least, most = next(changes)
-    while not _is_settled(most - least, sweeper, gamma, 2 * accuracy):
-        least, most = next(changes)
-    return _extrapolated(sweeper, gamma, least, most)
+    sweeper = _plain_sweeper(mdp, gamma)
+    bound = bind(sweeper)
+    while True:
+        least, most = _improve(bound, mdp, 0)
+        if _is_settled(most - least, sweeper, gamma, 2 * accuracy):
+            return _extrapolated(sweeper, gamma, least, most)
 
 
-def _sweeper(mdp: TabularMDP, gamma: float, in_place: bool) -> Sweeper:
-    sweeper = Sweeper(mdp, mdp.rewards, gamma, in_place)
-    sweeper.values[:] = mdp.rewards.max(axis=1).min() / (1 - gamma)  # from below, values only rise
+def _from_best_rewards(mdp: TabularMDP) -> tuple[Ints, Ints]:
+    """Return the states by their distance to the best reward, and each one's place among them."""
+    best = reduce(np.maximum, mdp.rewards.T)
+    order, depth = breadth_first(mdp.predecessors(), np.flatnonzero(best == best.max()))
+    order, place = np.append(order, np.flatnonzero(depth == UNREACHED)), np.empty_like(depth)
+    place[order] = np.arange(mdp.n_states)
+    return order, place
+
+
+def _plain_sweeper(mdp: TabularMDP, gamma: float) -> Sweeper:
+    sweeper = Sweeper(mdp.transitions, mdp.rewards, gamma, in_place=False)
+    sweeper.values[:] = reduce(np.maximum, mdp.rewards.T).min() / (1 - gamma)  # they then only rise
     return sweeper
 
 
-def _rounds(sweeper: Sweeper, mdp: TabularMDP, follows: int) -> Iterator[tuple[float, float]]:
-    """Yield the least and greatest change of each full sweep, with cheap sweeps in between."""
-    bound, work = bind(sweeper), mdp.transitions.nnz + 2 * mdp.rewards.size
-    while True:
-        effort.spend(work * (1 + follows / mdp.n_actions))
-        least, most = bound.improve(0)
-        yield least, most
-        for _ in range(follows):
-            low, high = bound.follow(0)
-            if high - low <= (most - least) / 50:
-                break
+def _improve(sweeper: Sweeper, mdp: TabularMDP, follows: int) -> tuple[float, float]:
+    effort.spend((mdp.transitions.nnz + mdp.rewards.size) * (1 + follows / mdp.n_actions))
+    return sweeper.improve(0)
 
 
 def _is_settled(change: float, sweeper: Sweeper, gamma: float, accuracy: float) -> bool:
@@ -160,10 +162,6 @@ def _is_settled(change: float, sweeper: Sweeper, gamma: float, accuracy: float) 
 def _extrapolated(sweeper: Sweeper, gamma: float, least: float, most: float) -> Floats:
     """Return the middle of MacQueen's bounds on the optimal values."""
     return sweeper.values + (least + most) / 2 * gamma / (1 - gamma)
-
-
-def _policy(sweeper: Sweeper) -> Ints:
-    return sweeper.chosen % sweeper.n_actions
 
 
 def _last_values(steps: Iterator[tuple[Ints, Floats]]) -> Floats:
