@@ -83,7 +83,7 @@ class Explorer:
     @property
     def states(self) -> States | None:
         """How the environment that was last attached has its states told apart, if one was."""
-        return self._link and self._link.states
+        return None if self._link is None else self._link.states
 
     @property
     def link(self) -> SingleLink | vector.VectorLink:

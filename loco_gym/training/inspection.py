@@ -137,6 +137,11 @@ def check_outer_layers(env: stack.Env, wrapper: Explore, agent: Agent) -> None:
         and agent.core.buffer is rate.buffer
     )
     check_actions_pass(env)
+    if wrapper.is_lent and not wrapper.explorer.training:
+        raise ValueError(
+            "env's wrapper was switched off for Stable-Baselines3 or Tianshou, so training would "
+            "never explore: call env.get_wrapper_attr('train')() to take it back"
+        )
     if shares_buffer and wrapper.states.description != states_of(env).description:
         raise ValueError("the wrapper's buffer holds other states: let the agent keep its own")
     layers = stack.layers(env)

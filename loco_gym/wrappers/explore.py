@@ -1,5 +1,6 @@
 """The wrapper that runs any explorer."""
 
+import warnings
 from contextlib import AbstractContextManager
 from copy import deepcopy
 from dataclasses import dataclass
@@ -12,11 +13,13 @@ from loco_gym.exploration import Explorer, StateDict, check_explorer, rates
 from loco_gym.exploration.actions import mask_in
 from loco_gym.exploration.single import SingleLink
 from loco_gym.states import MiniGridStates, StateFn, States
+from loco_gym.wrappers.callers import Caller, find_caller
 
 PUT_EXPLORER_OUTSIDE = (
     "The agent must learn from the executed action, so apply the exploring wrapper last, "
     "outside that one."
 )
+_WRONG_ACTIONS = "would learn from its own actions, and not those that the wrapper executed"
 
 
 class HoldsExplorer:
@@ -24,6 +27,8 @@ class HoldsExplorer:
 
     explores_with_loco_gym = True  # stack.EXPLORING_MARK
     _explorer: Explorer
+    is_lent = False
+    """Whether an integration switches exploring on and off. `train` and `eval` take that back."""
 
     @property
     def explorer(self) -> Explorer:
@@ -40,7 +45,7 @@ class HoldsExplorer:
 
     def train(self, mode: bool = True) -> Self:
         """Switch exploring back on."""
-        self._explorer.training = mode
+        self._explorer.training, self.is_lent = mode, False
         return self
 
 
@@ -127,6 +132,8 @@ class Explore(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs, 
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """Begin an episode. The explorer's memory and schedule carry on."""
+        if self._explorer.training != self.is_lent:  # else a user chose eval, or all is in hand
+            self._check_caller()
         observation, info = self.env.reset(seed=seed, options=options)
         self._state, self._will_autoreset = self._key(observation), False
         if self._use_action_mask:
@@ -165,8 +172,9 @@ class Explore(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs, 
     # The next three take and return plain data, for frameworks that call into a subprocess.
 
     def set_exploring(self, exploring: bool, seed: int | None = None) -> None:
-        """Leave or enter evaluation mode, and offer the explorer a seed."""
+        """Leave or enter evaluation mode for an integration, and offer the explorer a seed."""
         self.train(exploring).explorer.offer_seed(seed)
+        self.is_lent = True
 
     def explorer_state(self) -> StateDict:
         """Return the explorer's `state_dict`, with any rules of a user's as they are."""
@@ -175,6 +183,31 @@ class Explore(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs, 
     def restore_explorer(self, state: StateDict) -> None:
         """Carry on from what `explorer_state` returned."""
         self._explorer.take_over(Explorer.from_state_dict(state))
+
+    def _check_caller(self) -> None:
+        """Keep a framework that knows nothing of this wrapper from being misled by it."""
+        caller = find_caller()
+        if caller is Caller.SB3_UNWRAPPED_MODEL:
+            raise ValueError(
+                f"the model {_WRONG_ACTIONS}: call loco_gym.integrations.sb3.wrap(model) before "
+                "learn. PPO and A2C cannot use an exploring wrapper"
+            )
+        if caller is None or self.is_lent:
+            return
+        if caller is Caller.SB3_EVALUATION:
+            self.set_exploring(False)
+        elif caller is Caller.TIANSHOU_COLLECTOR:
+            raise ValueError(
+                f"the collector's policy {_WRONG_ACTIONS}: call loco_gym.integrations.tianshou."
+                "wrap(collector), with test_collector= if that has exploring wrappers too"
+            )
+        elif self._state is not None:  # a loaded model resets once before it finds its wrappers
+            warnings.warn(
+                f'an agent that does not read info["executed_action"] {_WRONG_ACTIONS}, and '
+                "evaluation would explore: call sb3.wrap(model), or use plain environments and "
+                "tianshou.wrap(collector, explorer)",
+                stacklevel=1,
+            )
 
     def _enter_layout(self, layout: int) -> None:
         if self._explorer.training and isinstance(self._explorer.rate, rates.Oracle):

@@ -1,4 +1,6 @@
 import copy
+import os
+import warnings
 from functools import partial
 
 import gymnasium as gym
@@ -20,7 +22,6 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*(Monitor|same type)")
 
 RATE = {"tau": 7, "epsilon": 0.5, "eta": 0.5}
 SMALL = {"learning_starts": 20, "batch_size": 8, "buffer_size": 3000, "seed": 0}
-TINY_ACTOR = {**SMALL, "policy_kwargs": {"net_arch": [8]}}
 cliff = partial(gym.make, "CliffWalking-v1", 15)
 
 
@@ -58,9 +59,47 @@ def assert_true_to_the_table(model):
     assert reference.contradictions(cliff(), *stored(model)) == 0
 
 
-def test_without_wrap_an_environment_wrapper_teaches_falsehoods():
-    model = DQN("MlpPolicy", wrapped_cliff(), **SMALL).learn(200)
-    assert reference.contradictions(cliff(), *stored(model)) > 20
+@pytest.mark.parametrize("algorithm", [partial(DQN, **SMALL), PPO], ids=["DQN", "PPO"])
+def test_without_wrap_an_environment_wrapper_is_refused(algorithm):
+    model = algorithm("MlpPolicy", wrapped_cliff())
+    for _ in range(2):
+        with pytest.raises(ValueError, match=r"sb3\.wrap"):
+            model.learn(1)
+        evaluate_policy(model, model.get_env(), 1)  # which switches the wrapper off
+
+
+def test_without_wrap_a_wrapper_in_a_subprocess_warns(capfd):
+    def make_env():
+        warnings.showwarning = lambda message, *_: os.write(2, str(message).encode())
+        warnings.simplefilter("always")
+        return wrapped_cliff()
+
+    env = SubprocVecEnv([make_env], start_method="fork")
+    DQN("MlpPolicy", env, **SMALL).learn(16)
+    env.close()
+    assert "sb3.wrap" in capfd.readouterr().err
+
+
+def test_evaluation_is_greedy_on_wrappers_that_the_model_has_not_met(tmp_path):
+    model = make("wrapped")
+    greedy = evaluate_policy(model, cliff(), 3)
+    assert evaluate_policy(model, wrapped_cliff(), 3) == greedy
+    model.save(tmp_path / "model")
+    model.set_env(wrapped_cliff())
+    for each in (model, DQN.load(tmp_path / "model", wrapped_cliff())):
+        assert evaluate_policy(each, each.get_env(), 3) == greedy
+        assert len(explorer_of(each.learn(20)).rate.buffer) == 20
+    model.set_env(env := wrapped_cliff())
+    sb3.wrap(model)
+    assert not env.explorer.training
+
+
+def test_train_refuses_a_wrapper_that_a_model_has_switched_off():
+    sb3.wrap(DQN("MlpPolicy", env := wrapped_cliff(), **SMALL)).learn(4)
+    with pytest.raises(ValueError, match="take it back"):
+        lg.train(env, lg.QLearning(env), steps=5)
+    env.get_wrapper_attr("train")()
+    assert lg.train(env, lg.QLearning(env), steps=5).mean_epsilon > 0
 
 
 @pytest.mark.parametrize(
@@ -200,7 +239,7 @@ def test_continuous_models_store_the_executed_torque(form, algorithm):
     env = gym.make("Pendulum-v1", 25)
     explorer = lg.Explorer(lg.rates.Memory(**RATE))
     env = env if form == "plain" else lg.Explore(env, explorer)
-    model = algorithm("MlpPolicy", env, **TINY_ACTOR, train_freq=20)
+    model = algorithm("MlpPolicy", env, **SMALL, train_freq=20, policy_kwargs={"net_arch": [8]})
     sb3.wrap(model, explorer if form == "plain" else None).learn(200)
     states, actions, _, next_states = stored(model)
     speeds = states[:, 2] + 0.05 * (15 * states[:, 1] + 3 * 2 * actions[:, 0])  # Pendulum's law
@@ -219,7 +258,7 @@ def test_states_are_those_of_the_unnormalised_observations():
 
 def test_an_evaluation_on_a_normalised_training_environment_stores_nothing_false():
     env = VecNormalize(DummyVecEnv([partial(gym.make, "Pendulum-v1", 10)]))
-    model = sb3.wrap(DDPG("MlpPolicy", env, **TINY_ACTOR, gradient_steps=0), lg.Explorer(0.5))
+    model = sb3.wrap(DDPG("MlpPolicy", env, **SMALL, gradient_steps=0), lg.Explorer(0.5))
     for every in (7, 10):  # within an episode, and at its end
         model.learn(30, EvalCallback(env, eval_freq=every, n_eval_episodes=1, verbose=0))
     states, actions, rewards, next_states = stored(model)

@@ -104,6 +104,11 @@ def test_tianshous_action_masks_are_honoured():
         collector.collect(n_step=1, reset_before_collect=True)
 
 
+def test_without_wrap_an_environment_wrapper_is_refused():
+    with pytest.raises(ValueError, match=r"tianshou\.wrap"):
+        collector_of(wrapped_cliff, 1).collect(n_step=1, reset_before_collect=True)
+
+
 def test_wrappers_in_subprocesses_are_refused():
     collector = collector_of(wrapped_cliff, 1, SubprocVectorEnv)
     with pytest.raises(ValueError, match=r"subprocesses.*tianshou\.wrap\(collector, explorer\)"):

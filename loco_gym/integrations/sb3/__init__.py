@@ -38,6 +38,8 @@ def wrap(
         )
     hook = hook_of(model)
     if hook is not None and hook.source is not None:
+        if explorer is None and state_fn is None and hook.follow(model):
+            return model
         raise ValueError("model is wrapped already, and two explorers would add up: wrap it once")
     if hook is None or explorer is not None:
         hook = Hook()

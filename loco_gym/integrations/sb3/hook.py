@@ -82,10 +82,15 @@ class Hook:
             model.exploration_initial_eps = model.exploration_final_eps = 0.0
             model.exploration_schedule, model.exploration_rate = ConstantSchedule(0.0), 0.0
 
+    def follow(self, model: Any) -> bool:
+        """Connect to the environment that `load` or `set_env` gave. Say whether there was one."""
+        if is_new := model.env is not self._env:
+            self.connect(model, getattr(self.source, "explorer", None), None)
+        return is_new
+
     def begin(self, model: Any, callback: BaseCallback) -> None:
         """Take over the model's choice of actions, at the start of `learn`."""
-        if model.env is not self._env:  # after `load` or `set_env`
-            self.connect(model, getattr(self.source, "explorer", None), None)
+        self.follow(model)
         self._is_learning = True
         model._sample_action = partial(self._sample_action, model)
         if isinstance(self.source, WrapperExplorers):
