@@ -48,9 +48,14 @@ def indexers(env: Env) -> tuple[Indexer, Indexer]:
 
 def shaped(name: str, value: Any, shape: tuple[int, ...]) -> NDArray[Any]:
     """Return `value` as an array of numbers of this shape. It may have come as a batch of one."""
-    array = np.asarray(value)
+    try:
+        array = np.asarray(value)
+    except ValueError:  # ragged, which the check below words better than NumPy
+        array = np.asarray(None)
     if array.shape != shape and array.shape == (1, *shape):
         array = array[0]
     if array.shape != shape or array.dtype.kind not in "biuf":
-        raise ValueError(f"{name} must be numbers of shape {shape}, got {value!r:.60}")
+        is_pair = isinstance(value, tuple) and len(value) == 2 and isinstance(value[1], dict)
+        hint = ". reset returns (observation, info): pass only the first" if is_pair else ""
+        raise ValueError(f"{name} must be numbers of shape {shape}, got {value!r:.60}{hint}")
     return array.astype(np.float32) if array.dtype.char == "e" else array  # numba lacks float16

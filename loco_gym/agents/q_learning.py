@@ -38,7 +38,8 @@ class QLearning:
         state_fn: Names the state of an observation. By default, that of `env`'s exploring wrapper.
 
     Attributes:
-        default_explorer: What `train` explores with if it is given no explorer or wrapper.
+        default_explorer: What `train` explores with if it is given no explorer or wrapper: the
+            one that it was last given, and at first ε-greedy.
     """
 
     def __init__(

@@ -1,6 +1,8 @@
 """`save` and `load`."""
 
 import os
+import sys
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,8 +15,14 @@ from loco_gym.checkpoints import archive
 from loco_gym.checkpoints.archive import CheckpointError
 from loco_gym.checkpoints.environments import check_env_fits, dump_env, restore_env
 from loco_gym.exploration import Explorer, ReplayBuffer, StateDict, check_explorer, rates
-from loco_gym.states import StateFn
+from loco_gym.states import StateFn, States
+from loco_gym.states.hashing import key_of
 from loco_gym.wrappers.explore import HoldsExplorer
+
+_OTHER_FUNCTION = (
+    "state_fn is not the code that the checkpoint was saved with: unless it names every state "
+    "as that did, what was learned is lost"
+)
 
 
 class Checkpoint(NamedTuple):
@@ -39,7 +47,7 @@ def save(
         path: The file, usually `*.npz`. An earlier one is replaced only once the new one is whole.
         env: Gives its exploring wrapper's explorer, its random state and its place in an episode.
         agent: A `QLearning`.
-        explorer: One that is in no wrapper.
+        explorer: One that is in no wrapper. By default, the one that `agent` last trained with.
         extra: Anything else, as numbers, text, arrays, lists and dicts.
     """
     if not isinstance(path, str | os.PathLike):
@@ -53,10 +61,13 @@ def save(
     if explorer is not None and holder is not None and explorer is not holder.explorer:
         raise stack.already_explores(type(holder).__name__)
     explorer = holder.explorer if holder else explorer and check_explorer(explorer)
+    if explorer is None and agent is not None:
+        explorer = agent.default_explorer
     if env is None and agent is None and explorer is None:
         raise TypeError("save needs env, agent or explorer")
     contents = {
         "explorer": explorer and explorer.state_dict(),
+        "explorer_setup": explorer and _setup(explorer, holder),
         "agent": agent and _dump_agent(agent, explorer),
         "env": dump_env(env, agent) if isinstance(env, gym.Env) else None,
         "extra": extra,
@@ -84,16 +95,20 @@ def load(
     contents = archive.read(file)
     try:
         explorer = contents["explorer"] and Explorer.from_state_dict(contents["explorer"], rules)
-        agent = contents["agent"] and _build_agent(
-            contents["agent"], env, explorer, state_fn, rules
-        )
+        setup, saved_agent = contents["explorer_setup"], contents["agent"]
+        explorer_fn, agent_fn = _share(state_fn, setup, saved_agent)
+        agent = saved_agent and _build_agent(saved_agent, env, explorer, agent_fn, rules)
         is_restorable = contents["env"] is not None and isinstance(env, gym.Env)
         if is_restorable:
             check_env_fits(env, contents["env"])
-        if explorer is not None and holder is not None:
-            holder.explorer.check_takes_over(explorer)
+        if holder is not None:
+            _check_holder(holder, explorer, setup)
         elif explorer is not None and env is not None:
-            explorer.attach(env, state_fn)
+            was_attached = setup["states"] is not None
+            _check_states(explorer.attach(env, explorer_fn if was_attached else state_fn), setup)
+        functions = [(saved_agent, agent), (setup, holder.explorer if holder else explorer)]
+        if any(new and _is_other(saved["state_fn"], new.state_fn) for saved, new in functions):
+            warnings.warn(_OTHER_FUNCTION, stacklevel=2)
         # Only now, with everything checked, is anything of the caller's changed.
         if is_restorable:
             restore_env(env, agent, contents["env"])
@@ -117,18 +132,77 @@ def _holder(env: Any) -> HoldsExplorer | None:
     return next((each for each in stack.layers(env) if isinstance(each, HoldsExplorer)), None)
 
 
+def _setup(explorer: Explorer, holder: HoldsExplorer | None) -> StateDict:
+    """Return what an explorer's memory depends on, but which is no part of the explorer."""
+    return {
+        "states": explorer.states and explorer.states.description,
+        "state_fn": _fingerprint(explorer.state_fn),
+        "use_action_mask": bool(getattr(holder, "_use_action_mask", False)),
+    }
+
+
+def _check_holder(holder: HoldsExplorer, explorer: Explorer | None, setup: StateDict) -> None:
+    try:
+        if explorer is None:
+            raise ValueError(f"it holds no explorer, but env has {holder.explorer}: remove that")
+        holder.explorer.check_takes_over(explorer)
+    except ValueError as error:
+        raise ValueError(
+            f"{error}. To change explorers, load into env without its exploring wrapper, and "
+            "wrap it afterwards"
+        ) from error
+    _check_states(holder.explorer, setup)
+    if setup["use_action_mask"] != _setup(holder.explorer, holder)["use_action_mask"]:
+        raise ValueError(
+            f"it was saved with use_action_mask={setup['use_action_mask']}: give the wrapper that"
+        )
+
+
+def _check_states(explorer: Explorer, setup: StateDict) -> None:
+    if setup["states"] not in (None, explorer.link.states.description):
+        raise ValueError(
+            f"the explorer was saved with the states {setup['states']}, but here it has "
+            f"{explorer.states}: pass the environment, and any state_fn, that it was used with"
+        )
+
+
+def _share(state_fn: StateFn | None, *parts: StateDict | None) -> list[StateFn | None]:
+    """Give `state_fn` to the saved parts that had one. If none had, each gets it, to refuse."""
+    had_one = [bool(part and part["state_fn"]) for part in parts]
+    return [state_fn if had or not any(had_one) else None for had in had_one]
+
+
+def _fingerprint(state_fn: StateFn | None) -> StateDict | None:
+    """Hash a function's code. Calling it on samples instead could have side effects."""
+    if state_fn is None:
+        return None
+    parts: list[Any] = []
+    if code := getattr(state_fn, "__code__", None):
+        constants = [each for each in code.co_consts if isinstance(each, int | float | str)]
+        parts = [code.co_code, code.co_names, constants]
+    elif not isinstance(state_fn, States):  # those have a description
+        parts = [getattr(state_fn, "__name__", type(state_fn).__name__)]
+    return {"python": sys.implementation.cache_tag, "code": key_of(parts)}
+
+
+def _is_other(saved: StateDict | None, state_fn: StateFn | None) -> bool:
+    here = _fingerprint(state_fn)
+    return bool(saved and here and saved["python"] == here["python"] and saved != here)
+
+
 def _buffer_of(explorer: Explorer | None) -> ReplayBuffer | None:
     rate = explorer and explorer.rate
     return rate.buffer if isinstance(rate, rates.Memory) else None
 
 
 def _dump_agent(agent: QLearning, explorer: Explorer | None) -> StateDict:
-    buffer = agent.core.buffer
+    buffer, default = agent.core.buffer, agent.default_explorer
     return {
         "type": "QLearning",
         "state": agent.state_dict(),
+        "state_fn": _fingerprint(agent.state_fn),
         "buffer": None if buffer is _buffer_of(explorer) else buffer.state_dict(),
-        "default_explorer": agent.default_explorer.state_dict(),
+        "default_explorer": None if default is explorer else default.state_dict(),
     }
 
 
@@ -148,5 +222,6 @@ def _build_agent(
     if buffer is None:
         raise LookupError("the agent's buffer is missing")
     agent = QLearning.from_state_dict(saved["state"], env, buffer, state_fn)
-    agent.default_explorer = Explorer.from_state_dict(saved["default_explorer"], rules)
+    if saved["default_explorer"] is not None:
+        agent.default_explorer = Explorer.from_state_dict(saved["default_explorer"], rules)
     return agent

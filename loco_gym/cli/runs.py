@@ -134,7 +134,15 @@ class Run:
                 raise StopIteration
 
         seed = self.settings.seed if self._result is None else None
-        piece = lg.train(self.env, self.agent, seed=seed, progress=report, **left)
+        try:
+            piece = lg.train(self.env, self.agent, seed=seed, progress=report, **left)
+        except ValueError as error:
+            if "ReseedWrapper" not in str(error):  # the oracle's remedy is for Python callers
+                raise
+            raise ValueError(
+                "this task draws a new layout at each reset, and epsilon-loco's oracle is for one: "
+                "add --layout-seed 0, or use --explorer memory-loco"
+            ) from error
         if self._result is None and self._path.is_file():  # in case --resume was forgotten
             self._path.replace(self._path.with_suffix(".previous.npz"))
         self._result = piece if self._result is None else self._result.then(piece)

@@ -10,6 +10,9 @@ import loco_gym as lg
 from loco_gym import checks
 from loco_gym.cli.runs import ExplorerName, Run, Settings
 from loco_gym.cli.terminal import progress_bar
+from loco_gym.stack import Env
+from loco_gym.states import is_minigrid
+from loco_gym.training.inspection import model_if_any
 
 _DEFAULT_STEPS = 1_000_000
 _GREEDY_EPISODES = 100
@@ -99,9 +102,8 @@ def train(
     name = env_id_or_map if len(env_id_or_map) <= 40 else f"…{env_id_or_map[-39:]}"
     title = f"{' '.join(name.split())}, {run.settings.explorer}"
     write_training_report(out, title, run.env, run.agent, result)
-    coverage = f", with {result.coverage:.0%} of the reachable ones visited"
     summary = {
-        "States": f"{len(run.agent.q):,}{coverage if result.n_reachable else ''}",
+        "States": f"{len(run.agent.q):,}{_coverage(run.env, result)}",
         "Steps": f"{result.steps:,} ({'compiled' if result.compiled else 'step by step'})",
         "Episodes": f"{len(result.returns):,}",
         "Mean ε": f"{result.mean_epsilon:.3f}",
@@ -111,3 +113,12 @@ def train(
     }
     for label, value in summary.items():
         print(f"{label:<14} {value}")
+
+
+def _coverage(env: Env, result: lg.Result) -> str:
+    """Only a model, or MiniGrid's search, tells which states can be reached."""
+    if not result.n_reachable:
+        return ""
+    if is_minigrid(env) or (result.keys is None and model_if_any(env) is not None):
+        return f", with {result.coverage:.0%} of the reachable ones visited"
+    return f", with {result.coverage:.0%} of all {result.n_reachable:,} visited, reachable or not"

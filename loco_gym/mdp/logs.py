@@ -3,9 +3,9 @@
 import dataclasses
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def rows_of(log: Any) -> Iterator[Any]:
             "read the file first, as with pandas.read_csv"
         )
     if not isinstance(log, Mapping) and not hasattr(log, "itertuples"):
-        return iter(log)
+        return iter(cast(Iterable[Any], log))
     labels, columns = zip(*pairs, strict=True) if (pairs := list(log.items())) else ((), ())
     if not labels:
         return iter(())

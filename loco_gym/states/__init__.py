@@ -5,12 +5,15 @@ Checkpoints store keys, so how a key is computed is part of their format.
 
 from loco_gym.states.base import StateFn, States
 from loco_gym.states.defaults import for_space, states_of
-from loco_gym.states.exact import DiscreteStates
+from loco_gym.states.exact import Composite, Computed, DiscreteStates, IntegerArrays
 from loco_gym.states.minigrid import MiniGridStates, is_minigrid
 from loco_gym.states.tiles import ProjectedTiles, Tiles
 
 __all__ = [
+    "Composite",
+    "Computed",
     "DiscreteStates",
+    "IntegerArrays",
     "MiniGridStates",
     "ProjectedTiles",
     "StateFn",

@@ -8,7 +8,7 @@ import gymnasium as gym
 
 from loco_gym.arrays import Ints
 from loco_gym.spaces import Indexer, shaped
-from loco_gym.states.base import StateFn, States
+from loco_gym.states.base import StateFn, States, digits, entry_names
 from loco_gym.states.hashing import KEY_LIMIT, digest, key_of
 
 
@@ -27,6 +27,9 @@ class DiscreteStates(Indexer, States):
     def keys(self, observations: Iterable[Any]) -> Ints:
         """Return the index of each observation."""
         return self.indices(observations)
+
+    def _describe(self, keys: Ints) -> dict[str, Ints]:
+        return {"observation": keys + self.start}
 
 
 class IntegerArrays(States):
@@ -51,6 +54,14 @@ class IntegerArrays(States):
             key = key * (high - low + 1) + int(value) - low
         return key
 
+    def _describe(self, keys: Ints) -> dict[str, Ints]:
+        if self.size is None:
+            return {}
+        bases = [high - low + 1 for low, high in zip(self._low, self._high, strict=True)]
+        names = entry_names("observation", self._shape)
+        entries = zip(names, digits(keys, bases), self._low, strict=True)
+        return {name: digit + low for name, digit, low in entries}
+
 
 class Composite(States):
     """A `Tuple` or `Dict` observation is the combination of its parts' states."""
@@ -72,6 +83,16 @@ class Composite(States):
         for key, (_, part) in zip(keys, self._parts, strict=True):
             combined = combined * part.size + key  # type: ignore[operator]
         return combined
+
+    def _describe(self, keys: Ints) -> dict[str, Ints]:
+        if self.size is None:
+            return {}
+        columns, bases = {}, [part.size or 1 for _, part in self._parts]
+        for (name, part), digit in zip(self._parts, digits(keys, bases), strict=True):
+            for label, column in part.describe(digit).items():
+                kind, *path = label.split("_")
+                columns["_".join([kind, str(name), *path])] = column
+        return columns
 
 
 class Computed(States):

@@ -53,6 +53,9 @@ class MiniGridStates(States):
         shape = self._world.height, self._world.width, 4
         return np.column_stack(np.unravel_index(keys % math.prod(shape), shape))
 
+    def _describe(self, keys: Ints) -> dict[str, Ints]:
+        return dict(zip(("row", "column", "direction"), self.poses(keys).T, strict=True))
+
     def grid_key(self) -> int:
         """Return a key for all but the agent's pose. It is hashed afresh only after a change."""
         world = self._world

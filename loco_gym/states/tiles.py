@@ -14,7 +14,7 @@ from loco_gym import checks
 from loco_gym.arrays import Floats, Ints
 from loco_gym.jit import bind, compilable, kernel, unsigned
 from loco_gym.spaces import shaped
-from loco_gym.states.base import States
+from loco_gym.states.base import States, digits, entry_names
 from loco_gym.states.hashing import KEY_LIMIT, digest
 from loco_gym.streams import fill_uniform, scramble
 
@@ -96,6 +96,10 @@ class Tiles(_Rounded):
 
     def _fill(self, points: NDArray[Any], keys: Ints) -> None:
         _tile(points, self._low, self._span, self._counts, keys)
+
+    def _describe(self, keys: Ints) -> dict[str, Ints]:
+        tiles = digits(keys, self._counts.tolist())
+        return dict(zip(entry_names("tile", self._shape), tiles, strict=True))
 
 
 @compilable

@@ -1,12 +1,13 @@
 """What is kept of an episode that a call of `train` left unfinished."""
 
 from array import array
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from loco_gym import stack
 from loco_gym.envs import TabularEnv
+from loco_gym.envs.tabular import NOT_STARTED
 from loco_gym.states.hashing import key_of
 from loco_gym.training.loop import Episode
 from loco_gym.wrappers import find_wrapper
@@ -25,11 +26,17 @@ class Trail(NamedTuple):
     """The state of the environment's random generator before an unseeded reset."""
     actions: "array[int]"
     """The index of each executed action, and `RESET` between episodes."""
+    stream: int | None = None
+    """That of a `TabularEnv` before an unseeded reset, which does not draw it afresh."""
 
     @classmethod
     def before_reset(cls, base: stack.Env, seed: int | None) -> "Trail":
         """Start a trail."""
-        return cls(seed, generator_state(base) if seed is None else None, array("q"))
+        if seed is not None:
+            return cls(seed, None, array("q"))
+        has_stream = isinstance(base, TabularEnv) and base.simulator.state[0] != NOT_STARTED
+        stream = int(cast(TabularEnv, base).simulator.stream[0]) if has_stream else None
+        return cls(None, generator_state(base), array("q"), stream)
 
     @classmethod
     def unknown(cls) -> "Trail":

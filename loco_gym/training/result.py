@@ -40,7 +40,7 @@ class Result:
 
     @property
     def coverage(self) -> float:
-        """The share of reachable states visited, or NaN if their number is unknown."""
+        """The share of `n_reachable` visited, or NaN if that is unknown."""
         return np.count_nonzero(self.visits) / self.n_reachable if self.n_reachable else math.nan
 
     @property

@@ -42,7 +42,8 @@ def train(
         steps: Stop after this many steps. With both limits, the first to be reached counts.
         seed: A number starts a run: it seeds the environment, the agent and the explorer, and
             clears the explorer's memory. None continues one. The agent keeps what it has learned.
-        explorer: How to explore an unwrapped `env`. By default, the agent's `default_explorer`.
+        explorer: How to explore an unwrapped `env`. By default, the agent's `default_explorer`. A
+            `QLearning` keeps it as that, so later calls and `save` carry on with it.
         compiled: False forces the step-by-step path.
         progress: Called about 20 times a second with the steps and the episodes done. It may
             raise `StopIteration` to end the call early.
@@ -64,6 +65,8 @@ def train(
         warnings.warn("training in evaluation mode never explores: call env.train()", stacklevel=2)
     runner = Runner(explored, wrapper, agent, learning=True, may_compile=compiled)
 
+    if explorer is not None and isinstance(agent, QLearning):
+        agent.default_explorer = explorer
     pause = pauses.current_pause(env, agent) if seed is None else None
     pauses.set_pause(agent, None)
     if seed is not None:

@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import reference
+from minigrid.wrappers import PositionBonus, ReseedWrapper
 
 import loco_gym as lg
 from loco_gym.checkpoints import archive
@@ -62,6 +63,56 @@ def test_a_resumed_run_equals_an_uninterrupted_one(make, wrap, path):
     assert sorted(result.visits) == sorted(expected.visits)
 
 
+def door_keys(*seeds):
+    return ReseedWrapper(gym.make("MiniGrid-DoorKey-5x5-v0", max_steps=30), seeds)
+
+
+class Echo(gym.Wrapper):
+    """Pays the episode's latest rewards again."""
+
+    def reset(self, **options):
+        self.total = 0
+        return super().reset(**options)
+
+    def step(self, action):
+        observation, reward, *rest = super().step(action)
+        self.total = self.total / 2 + reward
+        return observation, self.total, *rest
+
+
+STATEFUL = {
+    "seeds": partial(door_keys, 0, 1, 2, 3, 4),
+    "rewards": lambda: gym.wrappers.NormalizeReward(ENVS["ours"]()),
+    "observations": lambda: gym.wrappers.NormalizeObservation(ENVS["cart pole"]()),
+    "sticky": lambda: gym.wrappers.StickyAction(ENVS["ours"](), 0.8),
+    "time": lambda: gym.wrappers.TimeAwareObservation(ENVS["ours"](), flatten=False),
+    "frames": lambda: gym.wrappers.FrameStackObservation(ENVS["ours"](), 3),
+    "a user's": lambda: Echo(ENVS["ours"]()),
+}
+
+
+@pytest.mark.filterwarnings("error::UserWarning", "ignore:the state of Echo")
+@pytest.mark.parametrize("make", STATEFUL.values(), ids=STATEFUL)
+def test_a_run_resumes_alike_under_wrappers_with_a_memory(make, path):
+    env = lg.MemoryLOCO(make())
+    lg.train(env, agent := lg.QLearning(env), steps=253, seed=0)
+    for limit in ({"episodes": 1}, {"steps": 47}, {"steps": 47}):
+        lg.save(path, env, agent)
+        lg.train(env, agent, **limit)
+        loaded = lg.load(path, env := lg.MemoryLOCO(make())).agent
+        lg.train(env, loaded, **limit)
+        np.testing.assert_equal((loaded.q, loaded.keys), (agent.q, agent.keys))
+        agent = loaded
+
+
+def test_a_wrapper_whose_state_is_lost_is_named(path):
+    env = PositionBonus(door_keys(0))
+    lg.train(env, agent := lg.QLearning(env), episodes=1, seed=0)
+    lg.save(path, env, agent)
+    with pytest.warns(UserWarning, match="the state of PositionBonus is not saved"):
+        lg.load(path, PositionBonus(door_keys(0)))
+
+
 def test_an_explorer_alone_carries_on_alike(path):
     def run(explorer, steps):
         choices = []
@@ -83,10 +134,11 @@ def test_an_explorer_alone_carries_on_alike(path):
     )
 
 
-def test_an_explorer_that_was_passed_to_train_becomes_the_agents(path):
+@pytest.mark.parametrize("is_named", [False, True])
+def test_an_explorer_that_was_passed_to_train_becomes_the_agents(path, is_named):
     env, explorer = gym.make("LOCO/Maze-v0"), lg.Explorer(lg.rates.Decay(1, 0, 500))
     lg.train(env, agent := lg.QLearning(env), steps=250, seed=0, explorer=explorer)
-    lg.save(path, env, agent, explorer=explorer)
+    lg.save(path, env, agent, explorer=explorer if is_named else None)
     lg.train(env, agent, steps=250, explorer=explorer)
     lg.train(env, loaded := lg.load(path, env).agent, steps=250)
     assert np.array_equal(loaded.q, agent.q)
@@ -158,6 +210,7 @@ def saved(path):
         (partial(maze, 1), "saved on another map"),
         (partial(maze, tau=5), r"saved explorer is .*tau=10.* but env has .*tau=5"),
         (partial(maze, state_fn=abs), "any state_fn"),
+        (partial(maze, use_action_mask=True), "saved with use_action_mask=False"),
         (lambda: lg.MemoryLOCO(gym.make("Taxi-v4")), r"saved with the states Discrete\(17\)"),
     ],
 )
@@ -166,6 +219,41 @@ def test_the_wrong_environment_is_refused_and_left_alone(path, make, message):
     with pytest.raises(lg.CheckpointError, match=message):
         lg.load(path, env)
     assert env is None or (env.state_key, len(env.buffer)) == (None, 0)
+
+
+def test_an_explorer_must_be_the_saved_one_on_the_saved_states(path):
+    bare = maze().env
+    for parts in ([bare], [bare, lg.QLearning(bare)]):
+        lg.save(path, *parts)
+        with pytest.raises(lg.CheckpointError, match="without its exploring wrapper"):
+            lg.load(path, maze())
+    lg.save(path, maze(state_fn=lambda state: state % 2))
+    with pytest.raises(lg.CheckpointError, match="explorer was saved with the states state_fn"):
+        lg.load(path, maze())
+    with pytest.warns(UserWarning, match="state_fn is not the code"):
+        lg.load(path, maze(state_fn=lambda state: state % 3))
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_state_fn_goes_to_the_part_that_had_one(path):
+    env = maze().env
+    explorer = lg.Explorer(lg.rates.Memory()).attach(env, lambda state: state % 2)
+    lg.train(env, agent := lg.QLearning(env), steps=9, seed=0, explorer=explorer)
+    lg.save(path, env, agent)
+    agent, explorer, _ = lg.load(path, env, state_fn=lambda cell: cell % 2)
+    assert (agent.state_fn, explorer.state_fn(3)) == (None, 1)
+
+
+def test_another_minigrid_task_is_refused(path):
+    ours = [gym.make("LOCO/MiniGrid-GridWorld-v0", layout=each) for each in ("S.G", "SG.")]
+    for env, other in [
+        (door_keys(0), gym.make("MiniGrid-Empty-5x5-v0")),
+        (door_keys(0), door_keys(1)),
+        ours,
+    ]:
+        lg.save(path, env, lg.QLearning(env))
+        with pytest.raises(lg.CheckpointError, match="another MiniGrid task"):
+            lg.load(path, other)
 
 
 def test_a_damaged_file_is_refused_or_loads_whole(path, saved):
@@ -252,7 +340,9 @@ STORED = {
     "gridworld": lambda: WRAPPERS["memory"](ENVS["ours"]()),
     "minigrid": lambda: lg.EpsilonLOCO(reference.door_key(1), epsilon=DECAY),
     "tiles": lambda: WRAPPERS["decay"](ENVS["cart pole"]()),
-    "projections": lambda: gym.wrappers.DtypeObservation(ENVS["ours, disguised"](), np.float32),
+    "projections": lambda: gym.wrappers.TransformObservation(
+        ENVS["ours, disguised"](), lambda one_hot: one_hot / 2, gym.spaces.Box(0, 1, (12,), float)
+    ),
     "tuples": ENVS["blackjack"],
 }
 

@@ -30,6 +30,7 @@ from loco_gym.cli.worlds import make_env
             "Greedy return  0.9",
         ),
         ("CartPole-v1", "--explorer epsilon-loco --model-steps 999 --steps 3000", "3,000 (step"),
+        ("Blackjack-v1", "--steps 99", "of all 704 visited, reachable or not"),
         ("S..", "--episodes 3 --slip 0.1", "Greedy length  200\n"),
     ],
 )
@@ -88,7 +89,7 @@ def test_slip_and_the_default_time_limit_reach_an_id():
         ("Pendulum-v1", "must be Discrete"),
         ("CartPole-v1 --explorer epsilon-loco", "--model-steps"),
         ("Taxi-v4 --layout-seed 0", "--layout-seed is for MiniGrid"),
-        ("MiniGrid-DoorKey-5x5-v0 --explorer epsilon-loco", "belongs to another layout"),
+        ("MiniGrid-DoorKey-5x5-v0 --explorer epsilon-loco", "add --layout-seed 0"),
         ("Taxi-v4 --resume", "there is no results/checkpoint.npz"),
         ("Taxi-v4 --slip 0.1", "--slip is for gridworlds"),
         ("LOCO/Maze-v0 --epsilon nan", "epsilon must be a finite number"),

@@ -40,6 +40,34 @@ def test_finite_spaces_are_numbered_in_lexical_order(space, observations):
     assert [states.key(each) for each in observations] == list(range(states.size))
 
 
+def test_keys_are_described_where_they_can_be_decoded():
+    def described(states, observation):
+        columns = states.describe([states.key(observation)])
+        return {name: column.item() for name, column in columns.items()}
+
+    parts = {
+        "a": (spaces.Discrete(3, start=-1), 1),
+        "b": (spaces.MultiDiscrete([2, 3], start=[5, 0]), [6, 1]),
+        "c": (spaces.Box(0, 32, (1,)), [7.5]),
+    }
+    states = for_space(spaces.Dict({name: space for name, (space, _) in parts.items()}))
+    columns = described(states, {name: value for name, (_, value) in parts.items()})
+    assert columns == {
+        "observation_a": 1,
+        "observation_b_0": 6,
+        "observation_b_1": 1,
+        "tile_c_0": 7,
+    }
+    assert described(lg.states.Computed(str), 3) == {}
+    assert described(lg.states.IntegerArrays(np.zeros(99, int), np.ones(99, int)), [0] * 99) == {}
+    env = gym.make("LOCO/MiniGrid-GridWorld-v0", layout=".SG")
+    pose = described(lg.states.states_of(env), env.reset()[0])
+    assert pose == {"row": 1, "column": 2, "direction": 0}
+    for keys in ([-1], [states.size], [0.5]):
+        with pytest.raises(ValueError, match="key"):
+            states.describe(keys)
+
+
 @pytest.mark.parametrize(
     "space",
     [
@@ -146,6 +174,7 @@ def test_keys_are_the_same_in_another_process():
         (spaces.Box(0, 1, (20,)), [np.nan] * 20, "NaN"),
         (spaces.Box(0, 1, (2,)), [0.5], r"shape \(2,\)"),
         (spaces.Box(0, 1, (2,)), ["a", "b"], "must be numbers"),
+        (spaces.Box(0, 1, (2,)), (np.zeros(2), {}), r"reset returns \(observation, info\)"),
         (spaces.MultiDiscrete([2, 2]), [0, 2], "outside the observation space"),
         (spaces.Dict(a=spaces.Discrete(2)), {"b": 0}, "lacks a part"),
     ],
