@@ -19,7 +19,7 @@ def search(env: stack.Env, max_states: int = MAX_STATES) -> tuple[Table, Origin]
 
     A model has no clock, so success pays 1, as if it took no time.
     """
-    world = _fresh_copy(env)
+    world = fresh_copy(env)
     name = type(world).__name__
     if hasattr(world, "instrs"):
         raise ValueError(f"{name} has no exact model: its mission keeps a memory")
@@ -57,7 +57,7 @@ def search(env: stack.Env, max_states: int = MAX_STATES) -> tuple[Table, Origin]
     return table._replace(counts=None), origin
 
 
-def _fresh_copy(env: stack.Env) -> Any:
+def fresh_copy(env: stack.Env) -> Any:
     """Copy the environment as it is, or was, at the start of an episode."""
     world: Any = env.unwrapped
     unshared = {id(world.window): None, id(world.clock): None}  # Pygame's objects cannot be copied

@@ -9,13 +9,13 @@ from loco_gym.envs.benchmarks.common import checked_render_mode, continuing_mode
 from loco_gym.envs.tabular import TabularEnv
 from loco_gym.mdp import TabularMDP
 
-_SIDE = 5
+SIDE = 5
 _STANDS = ((0, 0), (0, 4), (4, 0), (4, 3))  # red, green, yellow, blue
-_WALLS = {(0, 1), (1, 1), (3, 0), (4, 0), (3, 2), (4, 2)}  # each is east of this (row, column)
+WALLS = {(0, 1), (1, 1), (3, 0), (4, 0), (3, 2), (4, 2)}  # each is east of this (row, column)
 _MOVES = ((1, 0), (-1, 0), (0, 1), (0, -1))
 _PICK_UP, _DROP_OFF, _N_ACTIONS = 4, 5, 6
 _ABOARD = len(_STANDS)
-_SHAPE = (_SIDE, _SIDE, len(_STANDS) + 1, len(_STANDS))
+_SHAPE = (SIDE, SIDE, len(_STANDS) + 1, len(_STANDS))
 _SUCCESS, _SLIP = 0.85, 0.05
 _STEP, _ILLEGAL, _DELIVERY = -1, -10, 20
 
@@ -83,6 +83,6 @@ def _outcomes(state: _State, action: int) -> Iterator[tuple[_State, float, int]]
 
 
 def _drive(row: int, column: int, south: int, east: int) -> tuple[int, int]:
-    is_walled = east and (row, min(column, column + east)) in _WALLS
-    is_on_map = 0 <= row + south < _SIDE and 0 <= column + east < _SIDE
+    is_walled = east and (row, min(column, column + east)) in WALLS
+    is_on_map = 0 <= row + south < SIDE and 0 <= column + east < SIDE
     return (row + south, column + east) if is_on_map and not is_walled else (row, column)
