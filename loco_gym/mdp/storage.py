@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
@@ -18,7 +19,7 @@ _PLAIN = {"p", "r", "initial", "terminal"}
 
 def save_model(path: str | Path, env_or_mdp: Source) -> None:
     """Write a model, whole or not at all."""
-    mdp, path = as_mdp(env_or_mdp), Path(path)
+    mdp, path = as_mdp(env_or_mdp), Path(path).expanduser()
     table = mdp.transitions
     arrays: dict[str, Any] = {
         _MARK: VERSION,
@@ -42,6 +43,10 @@ def load_model(path: str | Path) -> TabularMDP:
     """Read what `save_model` wrote, or the arguments of `TabularMDP.from_arrays` by name."""
     with Path(path).expanduser().open("rb") as file:
         try:
+            # NumPy reads only what a header asks for, so it can stop short of a checksum.
+            with ZipFile(file) as members:
+                if damaged := members.testzip():
+                    raise BadZipFile(f"{damaged} fails its check")
             with NpzFile(file, allow_pickle=False) as archive:
                 names = archive.files
                 wanted = [each for each in names if _MARK in names or each.lower() in _PLAIN]
@@ -69,6 +74,12 @@ def _from_ours(arrays: dict[str, Any]) -> TabularMDP:
         )
     offsets, terminal = arrays["offsets"], arrays["terminal"].astype(np.bool_)
     shape = len(offsets) - 1, len(terminal)
+    labels = {"keys": terminal.shape, "counts": (len(terminal), shape[0] // max(1, shape[1]))}
+    for name, expected in labels.items():
+        if name in arrays and (
+            arrays[name].shape != expected or arrays[name].dtype.kind not in "iu"
+        ):
+            raise ValueError(f"{name} must be integers of shape {expected}")
     chances, rewards = (
         sparse.csr_array((arrays[name], arrays["successors"], offsets), shape)
         for name in ("chances", "rewards")
