@@ -202,6 +202,27 @@ def whole_programs():
     yield megabytes <= 1000
 
 
+def reports():
+    """Each runs in a new process, after one that fills the compile cache."""
+    print("\n| `analyze`, with start-up | States | Measured | Limit |\n|---|--:|--:|--:|")
+    ids = (
+        "FrozenLake8x8-v1",
+        "Taxi-v4",
+        "minigrid:MiniGrid-DoorKey-5x5-v0",
+        "LOCO/MiniGrid-Larger-v0",
+    )
+    cases = {name.split(":")[-1]: f"gym.make({name!r})" for name in ids}
+    for kind, side in (("room", 31), ("room", 316), ("maze", 447), ("hybrid", 257)):
+        cases[f"{kind}({side}), slip 0.2"] = f"lg.envs.GridWorld(lg.envs.{kind}({side}), slip=0.2)"
+    run_program(f"lg.analyze({cases['Taxi-v4']}), lg.analyze(lg.envs.GridWorld(lg.envs.maze(61)))")
+    for name, make in cases.items():
+        states = eval(f"lg.TabularMDP.from_env({make})").reachable.sum()
+        seconds, megabytes = run_program(f"lg.analyze({make})")
+        limit = 5 if states <= 1000 else 60
+        print(f"| {name} | {states:,} | {seconds:.1f} s, {megabytes:,.0f} MB | {limit} s, 2 GB |")
+        yield seconds <= limit and megabytes <= 2000
+
+
 def run_program(body):
     """Return seconds and peak MB. Unlike `ru_maxrss`, Linux's VmHWM leaves out the parent's."""
     program = f"""
@@ -227,6 +248,7 @@ if __name__ == "__main__":
         added_time,
         solvers,
         whole_programs,
+        reports,
     ]
     words = sys.argv[1:] or [""]
     chosen = [group for group in groups if any(word in group.__name__ for word in words)]

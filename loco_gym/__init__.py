@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from loco_gym import agents, chains, complexity, envs, hardness, mdp, states, vector
 from loco_gym.agents import Agent, QLearning
+from loco_gym.analysis import Report, analyze
 from loco_gym.checkpoints import Checkpoint, CheckpointError, load, save
 from loco_gym.complexity import local_complexity
 from loco_gym.envs import MapError, register_gridworld
@@ -32,10 +33,12 @@ __all__ = [
     "QLearning",
     "Rate",
     "ReplayBuffer",
+    "Report",
     "Result",
     "TabularMDP",
     "Transition",
     "agents",
+    "analyze",
     "chains",
     "complexity",
     "envs",

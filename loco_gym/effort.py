@@ -26,9 +26,18 @@ def limit(work: float) -> Iterator[None]:
         _left.reset(token)
 
 
+def require(work: float) -> None:
+    """Refuse to begin something that is sure to take more work than is left."""
+    if work > _left.get():
+        raise TooCostlyError("it is too costly at this size")
+
+
 def spend(work: float) -> None:
     """Account for work that is about to be done, or refuse it."""
-    left = _left.get() - work
-    if left < 0:
-        raise TooCostlyError("too costly at this size")
-    _left.set(left)
+    require(work)
+    _left.set(_left.get() - work)
+
+
+def cache_penalty(entries: int) -> float:
+    """Return how much slower scattered reads are in a table that outgrows the processor's cache."""
+    return min(max(entries / 250_000, 1), 16)

@@ -11,6 +11,7 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
+from loco_gym import effort
 from loco_gym.arrays import Floats, Ints
 from loco_gym.chains.graph import mixes
 from loco_gym.chains.matrices import Matrix, as_chain, remove_shared_mass
@@ -46,6 +47,7 @@ def kappa_gen(matrix: Matrix) -> float:
 
     while True:
         skip = _best_skip(cache(known_overlap))
+        effort.spend(2 * chain.shape[0] ** 3)
         overlap, pair = _least_overlap(sparse.csr_array(powers.rows(skip)))
         if (known_overlap(skip) - overlap) / skip <= _TOLERANCE / 2:
             return 1 - overlap / skip

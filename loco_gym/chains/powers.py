@@ -6,6 +6,7 @@ from loco_gym import effort
 from loco_gym.arrays import Floats
 
 MAX_DENSE_STATES = 3_000
+_FEWEST_PRODUCTS = 30  # that a slow chain takes
 
 
 class Powers:
@@ -17,11 +18,14 @@ class Powers:
                 f"{measure} needs dense matrix powers, so it takes at most "
                 f"{MAX_DENSE_STATES:,} states; matrix has {chain.shape[0]:,}"
             )
+        self._product_work = chain.shape[0] ** 3 / 10
+        effort.require(_FEWEST_PRODUCTS * self._product_work)
         self._squares: list[Floats] = [chain.toarray()]
 
     def square(self, times: int) -> Floats:
         """Return M squared `times` times over."""
         while len(self._squares) <= times:
+            effort.spend(self._product_work)
             square = self._squares[-1] @ self._squares[-1]
             # Rounding in the row sums would double with every squaring.
             square /= square.sum(axis=1, keepdims=True)

@@ -53,6 +53,16 @@ def spectral_gap(matrix: Matrix) -> float:
     return 1 - slem(matrix)
 
 
+def slem_floor(chain: sparse.csr_array) -> float:
+    """Bound the SLEM of a chain that mixes from below, by the eigenvalues nearest to 1."""
+    if chain.shape[0] <= _DENSE_STATES:
+        raise ArithmeticError("this chain's SLEM is too sensitive to rounding to compute")
+    try:
+        return float(_two_largest(_Search(chain).nearest(linalg.eigs, _SHIFT, k=3, maxiter=20))[0])
+    except linalg.ArpackNoConvergence:
+        raise ArithmeticError("the search for eigenvalues does not converge") from None
+
+
 def one_sided_gap(chain: sparse.csr_array) -> float:
     """Return 1 − λ₂ for a reversible chain, and 1 for a single state."""
     if chain.shape[0] == 1:
@@ -107,16 +117,10 @@ def _extremes(search: "_Search", sign: int, count: int) -> NDArray[Any]:
 def _eigenvalues(block: sparse.csr_array) -> NDArray[Any]:
     if block.shape[0] > _DENSE_STATES:
         search = _Search(block)
-        with suppress(linalg.ArpackNoConvergence):
-            return search.outermost(linalg.eigs, k=6, ncv=60, maxiter=20, tol=1e-12)
-        # Inverting around ±1 finds the outermost eigenvalues only if they lie along the real axis,
-        # as a rough search shows that they do for a walk that is reversible but for its resets.
-        with suppress(linalg.ArpackNoConvergence):
-            rough = search.outermost(linalg.eigs, k=8, ncv=60, maxiter=50, tol=1e-2)
-            if np.abs(rough.imag).max() < 1e-3:
-                top = search.nearest(linalg.eigs, _SHIFT, k=6, maxiter=200)
-                bottom = search.nearest(linalg.eigs, -_SHIFT, k=1, maxiter=200, tol=1e-8)
-                return np.append(top, bottom)
+        for method in (_by_inverting, _by_multiplying)[:: -1 if search.sparsity.is_wide else 1]:
+            with suppress(linalg.ArpackNoConvergence):
+                if len(found := method(search)):
+                    return found
     if block.shape[0] > MAX_DENSE_STATES:
         raise ArithmeticError(
             f"this chain has many complex eigenvalues near the unit circle, so its SLEM can be "
@@ -124,6 +128,23 @@ def _eigenvalues(block: sparse.csr_array) -> NDArray[Any]:
         )
     effort.spend(0.7 * block.shape[0] ** 3)
     return np.linalg.eigvals(block.toarray())
+
+
+def _by_multiplying(search: "_Search") -> NDArray[Any]:
+    return search.outermost(linalg.eigs, k=6, ncv=60, maxiter=20, tol=1e-12)
+
+
+def _by_inverting(search: "_Search") -> NDArray[Any]:
+    """Search around ±1, if a rough search shows the outermost eigenvalues along the real axis.
+
+    They lie there for a walk that is reversible but for its resets.
+    """
+    rough = search.outermost(linalg.eigs, k=4, ncv=24, maxiter=100, tol=1e-2)
+    if np.abs(rough.imag).max() >= 1e-3:
+        return np.zeros(0)
+    top = search.nearest(linalg.eigs, _SHIFT, k=4, maxiter=50, tol=1e-10)
+    bottom = search.nearest(linalg.eigs, -_SHIFT, k=1, maxiter=50, tol=1e-8)
+    return np.append(top, bottom)
 
 
 class _Search:

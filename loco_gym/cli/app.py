@@ -7,10 +7,22 @@ import gymnasium as gym
 import typer
 
 import loco_gym
+from loco_gym.cli.analyze import analyze
 from loco_gym.cli.reproduce import reproduce
 from loco_gym.cli.train import train
 
+_REFUSALS = (
+    ValueError,
+    TypeError,
+    ArithmeticError,
+    MemoryError,
+    OSError,
+    ImportError,
+    gym.error.Error,
+)
+
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(analyze)
 app.command()(reproduce)
 app.command()(train)
 
@@ -34,6 +46,6 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command line, and exit."""
     try:
         app(arguments, prog_name="loco-gym")
-    except (ValueError, TypeError, MemoryError, OSError, ImportError, gym.error.Error) as error:
+    except _REFUSALS as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)

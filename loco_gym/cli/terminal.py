@@ -20,3 +20,8 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     with Progress(console=errors, transient=True, disable=errors.quiet) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def short_name(id_or_map: str) -> str:
+    """Return an argument that names a world, on one short line."""
+    return " ".join((id_or_map if len(id_or_map) <= 40 else f"…{id_or_map[-39:]}").split())

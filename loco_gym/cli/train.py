@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 import loco_gym as lg
 from loco_gym import checks
 from loco_gym.cli.runs import ExplorerName, Run, Settings
-from loco_gym.cli.terminal import progress_bar
+from loco_gym.cli.terminal import progress_bar, short_name
 from loco_gym.stack import Env
 from loco_gym.states import is_minigrid
 from loco_gym.training.inspection import model_if_any
@@ -99,8 +99,7 @@ def train(
 
     from loco_gym.experiments import write_training_report  # slow to import, so not for --help
 
-    name = env_id_or_map if len(env_id_or_map) <= 40 else f"…{env_id_or_map[-39:]}"
-    title = f"{' '.join(name.split())}, {run.settings.explorer}"
+    title = f"{short_name(env_id_or_map)}, {run.settings.explorer}"
     write_training_report(out, title, run.env, run.agent, result)
     summary = {
         "States": f"{len(run.agent.q):,}{_coverage(run.env, result)}",

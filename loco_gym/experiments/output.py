@@ -8,13 +8,6 @@ from matplotlib.figure import Figure
 from loco_gym.files import atomic
 
 
-def new_figure(title: str, width: float, height: float) -> Figure:
-    """Return an empty figure that needs no display. The title is shown as it is typed."""
-    figure = Figure(figsize=(width, height), dpi=110, layout="constrained")
-    figure.suptitle(title, parse_math=False)
-    return figure
-
-
 def save_table(path: Path, table: pd.DataFrame) -> None:
     """Write a table as CSV."""
     with atomic(path) as scratch:

@@ -12,7 +12,8 @@ from matplotlib.ticker import MaxNLocator
 
 from loco_gym import plots, stack
 from loco_gym.agents import QLearning
-from loco_gym.experiments.output import new_figure, save
+from loco_gym.experiments.output import save
+from loco_gym.plots.figures import new_figure
 from loco_gym.plots.maps import figure_size
 from loco_gym.states import MiniGridStates
 from loco_gym.training import Result

@@ -17,6 +17,7 @@ from loco_gym.mdp.sweeps import Sweeper
 
 MAX_WORK = 2e10  # states × transitions, for a model with chance in it
 _TOLERANCE = 1e-10
+_BEST_GUESSES = 4  # the targets to try, where all of them would be too costly
 _MAX_SWEEPS = 2_000  # after which exact steps are likely to be quicker
 
 
@@ -70,8 +71,11 @@ class DiameterSearch:
     def _by_sweeps(self) -> Iterator[float]:
         mdp = self._mdp
         sweeper = Sweeper(mdp.transitions, -np.ones(mdp.rewards.shape), 1.0, in_place=True)
-        improve, work = bind(sweeper).improve, mdp.transitions.nnz + 2 * mdp.rewards.size + 2_000
-        for target in self._outer_states_first():
+        improve, entries = bind(sweeper).improve, mdp.transitions.nnz
+        work = (entries + 2 * mdp.rewards.size) * effort.cache_penalty(entries) + 2_000
+        for tried, target in enumerate(self._outer_states_first()):
+            if tried == _BEST_GUESSES:
+                effort.require(2 * work * (mdp.n_states - tried))
             sweeper.order[:], depth = breadth_first(self._backward, [target])
             sweeper.values[:] = -depth  # minus the times, which no path can beat
             for _ in range(_MAX_SWEEPS):

@@ -1,6 +1,6 @@
 """Figures. Each function draws on Matplotlib axes that you provide."""
 
-from loco_gym.plots.boards import Board, board_of
+from loco_gym.envs.boards import Board, board_of
 from loco_gym.plots.curves import band, learning_curve
 from loco_gym.plots.maps import draw_map, heat_map, policy_map
 

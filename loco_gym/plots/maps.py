@@ -10,8 +10,8 @@ from matplotlib.image import AxesImage
 from numpy.typing import ArrayLike
 
 from loco_gym import checks
+from loco_gym.envs.boards import Board, Combine, World, board_of
 from loco_gym.envs.rendering import PALETTE
-from loco_gym.plots.boards import Board, Combine, World, board_of
 
 _MAX_MARKS = 200  # letters beyond this many would be unreadable
 _MAX_ARROW_CELLS = 20_000

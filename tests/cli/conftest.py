@@ -4,12 +4,17 @@ from loco_gym.cli import main
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
+def command(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
         with pytest.raises(SystemExit) as stop:
-            main(["train", *arguments])
+            main(list(arguments))
         return stop.value.code, "".join(capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def run(command):
+    return lambda *arguments: command("train", *arguments)

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from loco_gym import hardness
 from loco_gym.arrays import Floats
 from loco_gym.experiments.hardness.measures import GAMMA
-from loco_gym.experiments.output import new_figure
 from loco_gym.hardness.measures import norm_map
 from loco_gym.mdp import TabularMDP, improving_policies, solve
+from loco_gym.plots.figures import new_figure
 
 DELTA = 0.05
 

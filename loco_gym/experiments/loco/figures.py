@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from loco_gym import plots
 from loco_gym.experiments.loco.learning import EPISODES, LOW_EPSILON, METHODS
 from loco_gym.experiments.loco.worlds import PAPER_WORLDS, WALK_STEPS, layout
-from loco_gym.experiments.output import new_figure
+from loco_gym.plots.figures import new_figure
 
 _COVER_NAMES = {"static": "static", "monte_carlo": "Monte Carlo"}
 _METHOD_NAMES = {"oracle": "ε-LOCO (oracle)", "memory": "m-LOCO (memory)"}
