@@ -45,7 +45,8 @@ def run(task, method, schedule, seed):
 
 
 def describe(values):
-    return f"{np.mean(values):.3g} ± {stats.sem(values) * stats.t.ppf(0.975, len(values) - 1):.2g}"
+    margin = stats.sem(values) * stats.t.ppf(0.975, len(values) - 1)
+    return f"{np.mean(values):.3g} ± {float(f'{margin:.2g}'):g}"
 
 
 if __name__ == "__main__":

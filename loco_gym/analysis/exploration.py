@@ -1,12 +1,13 @@
 """Measures of how random play fares. After an episode's end comes a new start."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
 from scipy import sparse
 
-from loco_gym import chains, complexity
+from loco_gym import chains, complexity, effort
 from loco_gym.analysis.findings import Finding, Kind, Section, left_out, number
 from loco_gym.analysis.structure import trap
 from loco_gym.analysis.subject import FAILURES, Subject, shared, uniform_chain
@@ -16,8 +17,8 @@ from loco_gym.chains.graph import breadth_first, closed_classes, mixes
 from loco_gym.chains.hitting import times_to
 from loco_gym.chains.linear import Stopped
 from loco_gym.chains.matrices import entry_rows
+from loco_gym.chains.powers import product_work
 from loco_gym.chains.spectrum import slem_floor
-from loco_gym.effort import cache_penalty
 from loco_gym.mdp import TabularMDP
 
 _WALKS = 32
@@ -30,12 +31,12 @@ measure = Section("Random exploration")
 def hitting_time(subject: Subject) -> Finding:
     mdp, note = subject.mdp, ""
     is_goal = _best_paid(mdp)
-    if not 0 < is_goal.mean() <= 0.5:
-        order, _ = breadth_first(uniform_chain(subject), np.flatnonzero(mdp.initial))
-        is_goal = mdp.transitions.indices == order[-1]
-        note = (
-            f"no reward stands out, so this is to the farthest state, {subject.numbers[order[-1]]}"
-        )
+    if not is_goal.any():
+        order, depth = breadth_first(uniform_chain(subject), np.flatnonzero(mdp.initial))
+        if mdp.counts is not None or not depth.any():
+            return left_out(f"no reward {'was seen that ' * (mdp.counts is not None)}stands out")
+        is_goal, farthest = mdp.transitions.indices == order[-1], subject.numbers[order[-1]]
+        note = f"no reward stands out, so this is to the farthest state, {farthest}"
     times, value = _times_until(mdp, is_goal)
     subject.draw("hitting_time", np.where(mdp.terminal, np.nan, times))
     if value == math.inf:
@@ -46,7 +47,9 @@ def hitting_time(subject: Subject) -> Finding:
 @measure("Cover time", "Expected random steps to visit every state, from the worst start.")
 def cover_time(subject: Subject) -> Finding:
     chain = uniform_chain(subject)
-    step_cost = (8 + 4 * math.log2(chain.nnz / chain.shape[0])) * cache_penalty(chain.nnz)
+    step_cost = (6 + 2 * math.log2(chain.nnz / chain.shape[0]) ** 2) * effort.cache_penalty(
+        chain.nnz
+    )
     try:
         estimate = chains.cover_time(chain, subject.seed, max_steps=int(subject.budget / step_cost))
     except FAILURES:
@@ -68,36 +71,26 @@ def slem(subject: Subject) -> Finding:
     except FAILURES as error:
         with suppress(*FAILURES):
             return Finding(_slem_floor(subject), Kind.LOWER_BOUND, str(error))
-        with suppress(*FAILURES):
-            reason = "rounding upsets the eigenvalues, so this is κ_gen"
-            return Finding(_kappa_gen(subject), Kind.UPPER_BOUND, reason)
-        raise
+        return left_out(str(error).partition(";")[0])
 
 
 @measure("Mixing time", "Random steps until the start is forgotten, to within ¼.")
 def mixing_time(subject: Subject) -> Finding:
-    chain = uniform_chain(subject)
-    try:
-        return Finding(chains.mixing_time(chain), note=_why_no_mixing(chain))
-    except FAILURES:
-        # Levin and Peres, Theorem 12.5, whose proof does not need reversibility.
-        modulus, kind, *_ = slem(subject)
-        if modulus == 1 or kind is Kind.UPPER_BOUND:
-            raise
-        return Finding(modulus / (1 - modulus) * math.log(2), Kind.LOWER_BOUND, _FROM_SLEM)
+    def floor(modulus: float) -> float:
+        """Levin and Peres, Theorem 12.5, whose proof does not need reversibility."""
+        return math.ceil(modulus / max(1 - modulus, 1e-15) * math.log(2) * (1 - 1e-6))
+
+    return _by_powers(subject, chains.mixing_time, floor)
 
 
 @measure("κ_gen", "The contraction coefficient. Mixing takes about 1/(1 − κ_gen) steps.")
 def kappa_gen(subject: Subject) -> Finding:
-    try:
-        return Finding(_kappa_gen(subject))
-    except FAILURES:
-        return Finding(slem(subject).value, Kind.LOWER_BOUND, _FROM_SLEM)
+    return _by_powers(subject, chains.kappa_gen, float)
 
 
 @measure("Local complexity", "LOCO's κ_gen around a state, averaged. Corridors score above rooms.")
 def local_complexity(subject: Subject) -> Finding:
-    walk_cost = 10 * subject.tau**2 * cache_penalty(subject.mdp.transitions.nnz) ** 0.5
+    walk_cost = 10 * subject.tau**2 * effort.cache_penalty(subject.mdp.transitions.nnz) ** 0.5
     affordable = subject.budget / (subject.mdp.n_states * walk_cost)
     if affordable < 0.1:
         return left_out(f"it is too costly at this size with τ = {subject.tau}")
@@ -110,9 +103,19 @@ def local_complexity(subject: Subject) -> Finding:
     return Finding(float(values.mean()), Kind.ESTIMATED, f"{extremes}, at τ = {subject.tau}")
 
 
-@shared
-def _kappa_gen(subject: Subject) -> float:
-    return chains.kappa_gen(uniform_chain(subject))
+def _by_powers(
+    subject: Subject, exact: Callable[[sparse.csr_array], float], floor: Callable[[float], float]
+) -> Finding:
+    """Take a measure that needs dense powers, or else bound it by a function of the SLEM."""
+    chain, modulus = uniform_chain(subject), slem(subject).value
+    try:
+        if modulus < 1:  # do not even begin what is bound to run out
+            effort.require(2 * math.log2(10 / (1 - modulus)) * product_work(chain.shape[0]))
+        return Finding(exact(chain), note=_why_no_mixing(chain))
+    except FAILURES as error:
+        if math.isnan(modulus):
+            return left_out(str(error))
+        return Finding(floor(modulus), Kind.LOWER_BOUND, _FROM_SLEM)
 
 
 @shared
@@ -129,13 +132,18 @@ def _why_no_mixing(chain: sparse.csr_array) -> str:
 
 
 def _best_paid(mdp: TabularMDP) -> Bools:
-    """Mark the transitions that pay most. If some of them end the episode, mark only those."""
+    """Mark the transitions that pay most, or none if they are over half of all.
+
+    Where every step costs, the goal is to end the episode.
+    """
     table = mdp.transitions
     is_live = ~mdp.terminal[entry_rows(table.indptr) // mdp.n_actions]
-    best = mdp.transition_rewards[is_live].max(initial=-np.inf)
-    is_best = is_live & np.isclose(mdp.transition_rewards, best, rtol=1e-9, atol=0)
+    best = mdp.transition_rewards[is_live].max()
+    is_best: Bools = is_live & np.isclose(mdp.transition_rewards, best, rtol=1e-9, atol=0)
+    is_common = is_best.sum() > is_live.sum() / 2
     ends_well: Bools = is_best & mdp.terminal[table.indices]
-    return ends_well if ends_well.any() else is_best
+    is_escape = best < 0 or (best == 0 and not is_common) or (is_best == ends_well).all()
+    return ends_well if is_escape and ends_well.any() else is_best & ~is_common
 
 
 def _times_until(mdp: TabularMDP, is_goal: Bools) -> tuple[Floats, float]:

@@ -57,7 +57,7 @@ class Measure:
             return "—"
         sign = {Kind.LOWER_BOUND: "≥ ", Kind.UPPER_BOUND: "≤ "}.get(self.kind, "")
         margin = self.interval and (self.interval[1] - self.interval[0]) / 2 / self.value
-        return f"{sign}{number(self.value)}{f' ± {margin:.0%}' if margin else ''}"
+        return f"{sign}{number(self.value)}{f' ± {max(margin, 0.01):.0%}' if margin else ''}"
 
 
 def number(value: float) -> str:

@@ -1,5 +1,7 @@
 """Measures of how many samples it takes to learn the values."""
 
+from typing import Any
+
 import numpy as np
 
 from loco_gym.analysis.findings import Finding, Kind, Section, left_out, number
@@ -9,7 +11,7 @@ from loco_gym.hardness.guarantees import sizes_for
 from loco_gym.hardness.measures import gaps_of, norm_map
 from loco_gym.mdp import AverageSolution, Solution, solve, solve_average
 
-_ACCURACY, _DELTA = 0.1, 0.05  # as `samples` says
+_ACCURACY, _DELTA = 0.1, 0.05
 _FAINT = 1e-7  # of the largest reward
 
 measure = Section("Learning")
@@ -29,7 +31,7 @@ def max_value(subject: Subject) -> Finding:
 
 @measure("Span", "The largest optimal value minus the least.")
 def span(subject: Subject) -> Finding:
-    return Finding(float(np.ptp(_discounted(subject).values)))
+    return Finding(_denoised(subject, np.ptp(_discounted(subject).values)))
 
 
 @measure("Environmental norm, C", "The largest standard deviation of the next state's value.")
@@ -37,8 +39,8 @@ def environmental_norm(subject: Subject) -> Finding:
     mdp = subject.mdp
     norms = norm_map(mdp, _discounted(subject).values).max(axis=1)
     subject.draw("environmental_norm", norms)
-    note = "no transition is random, so one sample of each is enough"
-    return Finding(float(norms.max()), note=note * mdp.is_deterministic)
+    note = "no next state is random"
+    return Finding(_denoised(subject, norms.max()), note=note * mdp.is_deterministic)
 
 
 @measure(
@@ -49,37 +51,48 @@ def action_gap(subject: Subject) -> Finding:
     if not gaps.any():
         return Finding(np.inf, note="every action is optimal")
     least = float(gaps[gaps > 0].min())
-    if least < _FAINT * np.abs(subject.mdp.rewards).max():
+    if least < _FAINT * subject.mdp.reward_scale:
         return Finding(least, Kind.UPPER_BOUND, "gaps fade away until rounding hides them")
     return Finding(least)
 
 
 @measure(
-    "Samples", "Of each state and action, for values within a tenth of the span, with 95% chance."
+    "Samples",
+    "Of each state and action, for values within a tenth of the span, if rewards are known.",
 )
 def samples(subject: Subject) -> Finding:
     values = _discounted(subject).values
-    if not (error := _ACCURACY * np.ptp(values) * (1 - subject.gamma)):
+    if not (error := _ACCURACY * span(subject).value * (1 - subject.gamma)):
         return left_out("the span is 0")
-    by_norm, by_span = map(float, sizes_for(subject.mdp, values, error, _DELTA))
+    sizes = sizes_for(subject.mdp, values, error, _DELTA)
+    by_norm, by_span = (float(each) if each < 1e308 else np.inf for each in sizes)
     note = f"{number(by_norm)} by the distribution norm, {number(by_span)} by Weissman's bound"
     return Finding(min(by_norm, by_span), Kind.UPPER_BOUND, note)
 
 
 @measure("Gain", "The best long-run reward a step, with no discount.")
 def gain(subject: Subject) -> Finding:
-    return Finding(float(endless(subject).initial @ _average(subject).gain))
+    return Finding(_denoised(subject, endless(subject).initial @ _average(subject).gain))
 
 
 @measure("Bias span", "The span with no discount: what the best state is worth over the worst.")
 def bias_span(subject: Subject) -> Finding:
-    return Finding(float(np.ptp(_average(subject).bias[endless(subject).reachable])))
+    return Finding(_denoised(subject, np.ptp(_average(subject).bias[endless(subject).reachable])))
 
 
 @measure("Undiscounted norm", "C for the bias, which bounds regret.")
 def undiscounted_norm(subject: Subject) -> Finding:
     mdp = endless(subject)
-    return Finding(float(norm_map(mdp, _average(subject).bias)[mdp.reachable].max()))
+    norm = _denoised(subject, norm_map(mdp, _average(subject).bias)[mdp.reachable].max())
+    is_from_starts = subject.mdp.is_deterministic and norm > 0
+    return Finding(norm, note="the only chance is in where an episode starts" * is_from_starts)
+
+
+def _denoised(subject: Subject, value: Any) -> float:
+    """Return 0 for what only rounding can have made."""
+    return (
+        float(value) if abs(value) > 1e-13 * subject.mdp.reward_scale / (1 - subject.gamma) else 0.0
+    )
 
 
 @shared

@@ -17,7 +17,8 @@ measure = Section("Structure")
 @measure("States", "Those that an episode can visit. All else is measured on them.")
 def states(subject: Subject) -> Finding:
     others = subject.whole.n_states - subject.mdp.n_states
-    return Finding(subject.mdp.n_states, note=f"{others:,} more cannot be reached" * (others > 0))
+    fate = "cannot be reached" if subject.whole.counts is None else "were never visited"
+    return Finding(subject.mdp.n_states, note=f"{others:,} more {fate}" * (others > 0))
 
 
 @measure("Actions", "The choices in each state.")
@@ -30,7 +31,9 @@ def smallest_probability(subject: Subject) -> Finding:
     return Finding(hardness.smallest_probability(subject.mdp))
 
 
-@measure("Communicating classes", "More than 1 means that some moves can never be undone.")
+@measure(
+    "Communicating classes", "More than 1 means that some moves are never undone, even by a reset."
+)
 def classes(subject: Subject) -> Finding:
     return Finding(len(closed_classes(uniform_chain(subject))[1]))
 
@@ -50,7 +53,8 @@ def diameter(subject: Subject) -> Finding:
     except FAILURES:
         return Finding(search.lower_bound, Kind.LOWER_BOUND, "it is too costly to try every target")
     if value < np.inf:
-        return Finding(value)
+        note = "a terminal state is no target, since entering one leads straight to a start"
+        return Finding(value, note=note * bool(subject.mdp.terminal.any()))
     return Finding(value, note=trap(mdp.predecessors().T.tocsr(), subject.numbers[whole.reachable]))
 
 

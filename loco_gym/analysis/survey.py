@@ -14,7 +14,7 @@ from loco_gym.complexity.walks import check_tau
 from loco_gym.envs.boards import Board, board_of
 from loco_gym.mdp import TabularMDP, estimate_model
 from loco_gym.mdp.discounted import check_discount
-from loco_gym.mdp.model import Source
+from loco_gym.mdp.model import Source, as_mdp
 from loco_gym.states import is_minigrid
 
 SECTIONS = structure.measure, exploration.measure, learning.measure
@@ -77,6 +77,8 @@ def _model(source: Source, steps: int | None, seed: int | None) -> tuple[Tabular
         if steps is not None:
             raise ValueError("model_steps is for an environment, and this is a model already")
         return source, _sampling_notes(source)
+    if not hasattr(source, "unwrapped"):
+        as_mdp(source)  # which says what is taken
     stack.check_env_type(source)
     notes = []
     if steps is None:

@@ -21,7 +21,10 @@ def hitting_times(matrix: Matrix, target: ArrayLike) -> Floats:
     """
     chain = as_chain(matrix)
     size = chain.shape[0]
-    return times_to(chain, np.isin(np.arange(size), as_states("target", target, size)))
+    states, given = as_states("target", target, size), np.asarray(target)
+    if given.dtype != np.bool_ and given.size == size > 2 and states.max() <= 1:
+        raise ValueError("target looks like a mask of 0s and 1s: pass booleans, or state numbers")
+    return times_to(chain, np.isin(np.arange(size), states))
 
 
 def times_to(chain: sparse.csr_array, target: Bools) -> Floats:

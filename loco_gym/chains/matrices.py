@@ -44,10 +44,17 @@ def normalise_rows(rows: sparse.csr_array, describe_row: Callable[[int], str]) -
 
 def as_chain(matrix: Matrix) -> sparse.csr_array:
     """Return a validated copy of a square row-stochastic matrix."""
+    if hasattr(matrix, "uniform_chain"):
+        raise TypeError(f"matrix must be a chain, got {matrix}: pass its uniform_chain()")
     chain = as_sparse("matrix", matrix)
     if chain.shape[0] != chain.shape[1]:
         raise ValueError(f"matrix must be square, got shape {chain.shape}")
-    normalise_rows(chain, lambda row: f"matrix row {row}")
+
+    def describe(row: int) -> str:
+        is_transposed = np.allclose(chain.sum(axis=0), 1, atol=ROW_SUM_TOLERANCE)
+        return f"{'the columns sum to 1, so pass the transpose: ' * is_transposed}matrix row {row}"
+
+    normalise_rows(chain, describe)
     return chain
 
 

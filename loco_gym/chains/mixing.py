@@ -35,7 +35,7 @@ def mixing_time(matrix: Matrix, xi: float = 0.25) -> float:
     if is_mixed(rows):
         return 0
     for bit in reversed(range(squarings)):
-        later = rows @ powers.square(bit)
+        later = powers.product(rows, bit)
         if not is_mixed(later):
             rows, unmixed_steps = later, unmixed_steps + 2**bit
     return unmixed_steps + 1
@@ -46,7 +46,9 @@ def _squarings_to_converge(powers: Powers) -> int:
         rows = powers.square(squarings)
         if _farthest_row(rows, rows[0]) < 1e-11:
             return squarings
-    raise ValueError(f"matrix mixes too slowly to measure: not settled in 2^{_MAX_SQUARINGS} steps")
+    raise ArithmeticError(
+        f"the chain mixes too slowly to measure: not settled in 2^{_MAX_SQUARINGS} steps"
+    )
 
 
 def _farthest_row(rows: Floats, distribution: Floats) -> float:

@@ -6,7 +6,6 @@ from loco_gym import effort
 from loco_gym.arrays import Floats
 
 MAX_DENSE_STATES = 3_000
-_FEWEST_PRODUCTS = 30  # that a slow chain takes
 
 
 class Powers:
@@ -18,25 +17,32 @@ class Powers:
                 f"{measure} needs dense matrix powers, so it takes at most "
                 f"{MAX_DENSE_STATES:,} states; matrix has {chain.shape[0]:,}"
             )
-        self._product_work = chain.shape[0] ** 3 / 10
-        effort.require(_FEWEST_PRODUCTS * self._product_work)
         self._squares: list[Floats] = [chain.toarray()]
 
     def square(self, times: int) -> Floats:
         """Return M squared `times` times over."""
         while len(self._squares) <= times:
-            effort.spend(self._product_work)
-            square = self._squares[-1] @ self._squares[-1]
+            square = self.product(self._squares[-1], len(self._squares) - 1)
             # Rounding in the row sums would double with every squaring.
             square /= square.sum(axis=1, keepdims=True)
             square[square < 1e-100] = 0  # products that underflow are very slow
             self._squares.append(square)
         return self._squares[times]
 
+    def product(self, rows: Floats, times: int) -> Floats:
+        """Return `rows` times M squared `times` times over."""
+        effort.spend(product_work(rows.shape[1]) * max(len(rows), 10) / rows.shape[1])
+        return rows @ self.square(times)
+
     def rows(self, exponent: int, states: list[int] | slice = slice(None)) -> Floats:
         """Return some rows of M to a positive power."""
         first, *others = (bit for bit in range(exponent.bit_length()) if exponent >> bit & 1)
         rows = self.square(first)[states]
         for bit in others:
-            rows = rows @ self.square(bit)
+            rows = self.product(rows, bit)
         return rows
+
+
+def product_work(size: int) -> float:
+    """Return the work of multiplying two dense matrices."""
+    return size**3 / 15

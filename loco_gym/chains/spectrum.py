@@ -1,5 +1,6 @@
 """The second largest eigenvalue modulus (SLEM) and the absolute spectral gap."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -55,12 +56,14 @@ def spectral_gap(matrix: Matrix) -> float:
 
 def slem_floor(chain: sparse.csr_array) -> float:
     """Bound the SLEM of a chain that mixes from below, by the eigenvalues nearest to 1."""
-    if chain.shape[0] <= _DENSE_STATES:
-        raise ArithmeticError("this chain's SLEM is too sensitive to rounding to compute")
-    try:
-        return float(_two_largest(_Search(chain).nearest(linalg.eigs, _SHIFT, k=3, maxiter=20))[0])
-    except linalg.ArpackNoConvergence:
-        raise ArithmeticError("the search for eigenvalues does not converge") from None
+
+    def nearest(matrix: sparse.csr_array) -> NDArray[Any]:
+        return _Search(matrix).nearest(linalg.eigs, _SHIFT, k=3, maxiter=20)
+
+    if chain.shape[0] > _DENSE_STATES:
+        with suppress(linalg.ArpackNoConvergence):
+            return float(_checked_twice(nearest, chain)[0])
+    raise ArithmeticError("no eigenvalue near 1 can be found")
 
 
 def one_sided_gap(chain: sparse.csr_array) -> float:
@@ -78,13 +81,17 @@ def _largest_moduli(block: sparse.csr_array) -> Floats:
     """Return the two largest eigenvalue moduli of an irreducible block."""
     if is_balanced(block):  # a symmetric matrix has its spectrum, and rounding cannot upset that
         return _two_largest(_symmetric_eigenvalues(block.sqrt().multiply(block.T.sqrt())))
-    # Rounding can move these eigenvalues far. It moves those of a shuffled transpose differently.
+    return _checked_twice(_eigenvalues, block)
+
+
+def _checked_twice(find: Callable[[sparse.csr_array], Any], block: sparse.csr_array) -> Floats:
+    """Rounding can move eigenvalues far. It moves those of a shuffled transpose differently."""
     order = np.random.default_rng(0).permutation(block.shape[0])
-    first, second = (_two_largest(_eigenvalues(each)) for each in (block, block[order][:, order].T))
+    first, second = (_two_largest(find(each)) for each in (block, block[order][:, order].T.tocsr()))
     if np.abs(first - second).max() > _TOLERANCE:
         raise ArithmeticError(
             f"this chain's SLEM is too sensitive to rounding to compute: two attempts gave "
-            f"{first[0]:.7f} and {second[0]:.7f}. kappa_gen bounds it from above, and is stable"
+            f"{first[0]:.7f} and {second[0]:.7f}; kappa_gen bounds it from above"
         )
     return first
 

@@ -56,7 +56,7 @@ def analyze(
 
         write_hardness_report(out, report)
     if not json and out is not None:
-        print(f"\nWritten to {out}")
+        print(f"\nWritten to {out}{'' if report.board else ', with no picture: it has no grid'}")
     elif not json and report.board is not None:
         print("\nFor heat maps, add --out FOLDER.")
 

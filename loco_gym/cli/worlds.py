@@ -41,6 +41,8 @@ def _make(id_or_map: str, slip: float | None, max_episode_steps: int | None) -> 
     options = {} if slip is None else {"slip": checks.probability("slip", slip)}
     if max_episode_steps is not None:
         checks.integer("max-episode-steps", max_episode_steps, 1)
+    if id_or_map.lower().endswith((".npy", ".npz")):
+        raise ValueError(f"{id_or_map} is no map: only analyze reads models, as .npz with p and r")
     if os.path.exists(id_or_map):  # noqa: PTH110 (pathlib raises on long text)
         return make_gridworld(Path(id_or_map), max_episode_steps=max_episode_steps, **options)
     if _MAP_TEXT.fullmatch(id_or_map):

@@ -44,7 +44,7 @@ def weissman_bound(p: ArrayLike, n: int, delta: float = 0.05) -> float:
 
 def dual_norm_rate(support: Any, least_mass: Any, delta: float) -> Floats:
     """Return √n times the dual norm's bound, for arrays of K and p_min."""
-    rate = np.sqrt(support - 1) + np.sqrt(-math.log(delta) / least_mass)
+    rate = np.sqrt(support - 1) + math.sqrt(-math.log(delta)) / np.sqrt(least_mass)
     return np.where(support > 1, rate, 0.0)
 
 

@@ -81,7 +81,7 @@ def gain_bound(model: Source, estimate: Source) -> Bound:
     """
     model, estimate = map(continuing, _alike(model, estimate))
     gain, bias, _ = solve_average(model)
-    is_constant = np.ptp(gain) <= 1e-9 * np.abs(model.rewards).max()
+    is_constant = np.ptp(gain) <= 1e-9 * model.reward_scale
     return Bound(
         _backup_error(model_error(model, estimate), float(norm_map(model, bias).max())),
         unmet({"the model's optimal gain differs between states": bool(is_constant)}),

@@ -19,7 +19,7 @@ from loco_gym.mdp import (
 )
 from loco_gym.mdp.model import Source, as_mdp
 
-_TIE = 1e-9  # of the largest reward: ten times the error in a solution
+_TIE = 1e-9  # of the best reward: ten times the error in a solution
 
 
 def environmental_norm(
@@ -54,7 +54,7 @@ def span(env_or_mdp: Source, gamma: float = 0.95, policy: ArrayLike | None = Non
 def action_gaps(env_or_mdp: Source, gamma: float = 0.95) -> Floats:
     """Return what each action loses against the best one, V*(s) − Q*(s, a), as [S, A].
 
-    A loss under 1e-9 of the largest reward counts as a tie, and is 0.
+    A loss under 1e-9 of the best reward counts as a tie, and is 0.
     """
     mdp = as_mdp(env_or_mdp)
     return gaps_of(mdp, solve(mdp, gamma).q)
@@ -72,8 +72,8 @@ def norm_map(mdp: TabularMDP, values: Floats) -> Floats:
 
 def gaps_of(mdp: TabularMDP, q: Floats) -> Floats:
     """Return the action gaps of optimal action values."""
-    gaps = q.max(axis=1, keepdims=True) - q
-    return np.where(gaps > _TIE * np.abs(mdp.rewards).max(), gaps, 0.0)
+    best = q.max(axis=1, keepdims=True)
+    return np.where(best - q > _TIE * mdp.reward_scale + 1e-13 * np.abs(best), best - q, 0.0)
 
 
 def _values(mdp: TabularMDP, gamma: float, policy: ArrayLike | None) -> Floats:

@@ -32,7 +32,8 @@ def row_norms(values: Floats, table: sparse.csr_array) -> Floats:
     rows, outcomes = entry_rows(table.indptr), values[table.indices]
     outcomes -= outcomes[table.indptr[:-1]][rows]  # so that equal values give exactly 0
     outcomes -= np.bincount(rows, table.data * outcomes)[rows]
-    return np.sqrt(np.bincount(rows, table.data * outcomes**2), dtype=np.float64)
+    unit = np.abs(outcomes).max() or 1.0  # so that squares neither overflow nor vanish
+    return unit * np.sqrt(np.bincount(rows, table.data * (outcomes / unit) ** 2), dtype=np.float64)
 
 
 def row_dual_norms(estimate: sparse.csr_array, table: sparse.csr_array) -> Floats:

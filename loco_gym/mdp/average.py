@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 
 from loco_gym.arrays import Floats, Ints
 from loco_gym.chains.long_run import LongRun
+from loco_gym.chains.matrices import entry_rows
 from loco_gym.mdp.discounted import approach
 from loco_gym.mdp.model import Source, as_mdp
-from loco_gym.mdp.policies import expected, follow, improved
+from loco_gym.mdp.policies import follow, improved
 from loco_gym.mdp.transforms import continuing
 
 _TIE = 1e-11
@@ -35,7 +36,20 @@ def solve_average(env_or_mdp: Source) -> AverageSolution:
     This is multichain policy iteration (Puterman 1994, section 10.3), so periods do no harm.
     """
     mdp = continuing(as_mdp(env_or_mdp))
-    scale = np.abs(mdp.rewards).max()
+    scale, table = mdp.reward_scale, mdp.transitions
+    sources = entry_rows(table.indptr) // mdp.n_actions
+
+    def rise(values: Floats, base: Floats | float = 0.0) -> tuple[Floats, Floats]:
+        """Return `base` plus the expected change in `values`, and the rounding to allow for."""
+        changes = values[table.indices] - values[sources]
+        # Rounding counts only as far as a state is left, so that a rare exit is not lost in it.
+        totals, moving = (
+            np.add.reduceat(table.data * each, table.indptr[:-1]).reshape(mdp.rewards.shape)
+            for each in (changes, table.indices != sources)
+        )
+        noise = (scale + np.ptp(values)) * moving.max(axis=1, keepdims=True) + scale * np.any(base)
+        return base + totals, _TIE * noise
+
     # Exact steps spread news by one state each, so start from a far-sighted discounted policy.
     _, policy, _ = approach(mdp, 1 - 1 / max(1_000, mdp.n_states), 1e-6 * scale, _WARM_ROUNDS)
     policy, tried = policy.astype(np.int64), set[int]()
@@ -44,12 +58,7 @@ def solve_average(env_or_mdp: Source) -> AverageSolution:
         long_run = LongRun(chain)
         gain, bias = long_run.gain(rewards), long_run.bias(rewards)
         delay = long_run.bias(-bias)  # the next term of the values' series as γ nears 1
-        better = improved(
-            policy,
-            (expected(mdp, gain), _TIE * scale),
-            (mdp.rewards + expected(mdp, bias), _TIE * (scale + np.ptp(bias))),
-            (expected(mdp, delay), _TIE * (scale + np.ptp(delay))),
-        )
+        better = improved(policy, rise(gain), rise(bias, mdp.rewards), rise(delay))
         tried.add(hash(policy.tobytes()))
         if hash(better.tobytes()) in tried:
             return AverageSolution(gain, bias, policy)

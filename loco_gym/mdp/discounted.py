@@ -45,17 +45,18 @@ def solve(
         gamma: The discount, below 1.
         method: The textbook "value_iteration" or "policy_iteration", or "auto", which is modified
             policy iteration in a good order, and turns to exact steps if that is slow.
-        tolerance: The error allowed in a value, as a share of the largest reward.
+        tolerance: The error allowed in a value, as a share of the best reward.
     """
     mdp, gamma = as_mdp(env_or_mdp), check_discount(gamma)
-    accuracy = checks.real("tolerance", tolerance, 0, 1) * np.abs(mdp.rewards).max()
+    accuracy = checks.real("tolerance", tolerance, 0, 1) * mdp.reward_scale
     if checks.choice("method", method, get_args(Method)) == "value_iteration":
         values = _value_iteration(mdp, gamma, accuracy)
     elif method == "policy_iteration":
         values = _last_values(improving_policies(mdp, gamma))
     else:
         values, policy, is_accurate = approach(mdp, gamma, accuracy, _ROUNDS)
-        if not is_accurate:
+        rounding = _ROUNDING * np.abs(values).max() * gamma / (1 - gamma)
+        if not is_accurate or rounding > accuracy:
             values = _last_values(improving_policies(mdp, gamma, policy))
     q = mdp.rewards + gamma * expected(mdp, np.where(mdp.terminal, 0, values))
     policy = q.argmax(axis=1)
@@ -82,7 +83,7 @@ def improving_policies(
     while True:
         yield policy, values
         q = mdp.rewards + gamma * expected(mdp, values)
-        better = improved(policy, (q, 4 * _ROUNDING * np.abs(values).max()))
+        better = improved(policy, (q, 4 * _ROUNDING * np.abs(values)[:, np.newaxis]))
         if np.array_equal(better, policy):
             return
         gains = (new_values := policy_values(mdp, better, gamma)) - values
@@ -94,7 +95,7 @@ def improving_policies(
 def check_discount(gamma: float) -> float:
     """Return `gamma` as a float in [0, 1)."""
     if checks.probability("gamma", gamma) == 1:
-        raise ValueError("gamma must be below 1; for no discount, see solve_average")
+        raise ValueError("gamma must be below 1; with no discount, see the gain and the bias")
     return float(gamma)
 
 

@@ -77,24 +77,21 @@ class TabularMDP:
 
         Args:
             p: Transition probabilities: dense [S, A, S], or [S·A, S] with row s·A + a.
-            r: Rewards, [S, A].
+            r: Rewards, [S, A], or [S, A, S] if they depend on the next state.
             initial: The start distribution, [S]. By default uniform over non-terminal states.
-            terminal: A boolean mask [S] of states that end an episode. Their rows are ignored.
+            terminal: A mask [S] of states that end an episode. Their rows are ignored.
         """
         rewards = checks.floats("r", r)
-        if rewards.ndim != 2 or rewards.size == 0:
-            raise ValueError(f"r must have shape [S, A], got {rewards.shape}")
-        n_states, n_actions = rewards.shape
         p = p if sparse.issparse(p) else checks.floats("p", p)
-        shapes = [(n_states, n_actions, n_states), (rewards.size, n_states)]
-        if p.shape not in shapes:
-            raise ValueError(f"p must have shape {shapes[0]} or {shapes[1]} for r, got {p.shape}")
+        n_states, n_actions = _sizes(p.shape, rewards.shape)
+        table = rewards.reshape(n_states * n_actions, -1)
         ends = np.zeros(n_states, np.bool_) if terminal is None else np.array(terminal)
-        if ends.shape != (n_states,) or ends.dtype != np.bool_:
+        if ends.shape != (n_states,) or not np.isin(ends, (0, 1)).all():
             raise ValueError(f"terminal must be {n_states} booleans, one for each state")
+        ends = ends.astype(np.bool_)
         return cls.build(
-            p.reshape(shapes[1]),
-            lambda rows, _: rewards.ravel()[rows],
+            p.reshape(len(table), n_states),
+            lambda rows, successors: table[rows, successors if rewards.ndim == 3 else 0],
             ~ends / max(1, (~ends).sum()) if initial is None else initial,
             ends,
         )
@@ -195,6 +192,16 @@ class TabularMDP:
         return read_only(np.asarray(expected).reshape(self.n_states, self.n_actions))
 
     @cached_property
+    def reward_scale(self) -> float:
+        """What tolerances are shares of: the best reward, or if none is positive the mildest cost.
+
+        The largest in size would not do, since a huge penalty often stands for "forbidden".
+        """
+        best = self.rewards.max()
+        costs = -self.rewards[self.rewards < 0] if best <= 0 else np.zeros(0)
+        return float(costs.min() if len(costs) else best)
+
+    @cached_property
     def reachable(self) -> Bools:
         """Marks the states that an episode can visit."""
         return read_only(reachable(self._averaged(), np.flatnonzero(self.initial)))
@@ -238,6 +245,21 @@ class TabularMDP:
         return chain
 
 
+def _sizes(p: tuple[int, ...], r: tuple[int, ...]) -> tuple[int, int]:
+    """Return S and A from the shapes of transitions and rewards."""
+    if len(r) not in (2, 3) or 0 in r or r[2:] not in ((), r[:1]):
+        raise ValueError(
+            f"r must have shape [S, A] or [S, A, S], got {r}: repeat a state's reward for each "
+            "action, and move actions to the second axis"
+        )
+    size, n_actions = r[:2]
+    if p not in (shapes := [(size, n_actions, size), (size * n_actions, size)]):
+        fixes = {(n_actions, size, size): "p.swapaxes(0, 1)", (n_actions, size, n_actions): "r.T"}
+        hint = f": pass {fixes[p]}" if p in fixes else ""
+        raise ValueError(f"p must have shape {shapes[0]} or {shapes[1]} for r {r}, got {p}{hint}")
+    return size, n_actions
+
+
 Source: TypeAlias = stack.Env | TabularMDP
 
 
@@ -255,7 +277,10 @@ def dynamics(source: Source) -> TabularMDP:
     if isinstance(source, TabularMDP):
         return source
     if not hasattr(source, "unwrapped"):
-        raise TypeError(f"expected a gymnasium.Env or a TabularMDP, got {source!r}")
+        raise TypeError(
+            f"expected a gymnasium.Env or a TabularMDP, got {source!r:.40}: make one with "
+            "gymnasium.make, TabularMDP.from_arrays or load_model"
+        )
     world = source.unwrapped
     if is_minigrid(source) and not isinstance(source.observation_space, gym.spaces.Discrete):
         stack.check_keeps_spaces(source, stack.remaps_actions)  # its states are the true ones

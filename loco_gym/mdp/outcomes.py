@@ -54,7 +54,9 @@ def merge(
 
 
 def tabulate(outcomes: Outcomes, starts: Ints, n_actions: int, n_states: int | None) -> Table:
-    """Return the model that gives each outcome its frequency. An untried action stays put.
+    """Return the model that gives each outcome its frequency.
+
+    An untried action stays put, and pays 0 or the worst cost seen, so as never to look good.
 
     Args:
         outcomes: The steps.
@@ -82,7 +84,7 @@ def tabulate(outcomes: Outcomes, starts: Ints, n_actions: int, n_states: int | N
         np.append(rows, untried),
         np.append(successors, untried // n_actions),
         np.append(1 / counts[rows], np.ones(len(untried))),
-        np.append(rewards, np.zeros(len(untried))),
+        np.append(rewards, np.full(len(untried), rewards.min(initial=0))),
         (len(counts), len(keys)),
     )
     initial = np.bincount(first, minlength=len(keys)) / len(first)

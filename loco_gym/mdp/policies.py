@@ -38,7 +38,7 @@ def expected(mdp: TabularMDP, values: Floats) -> Floats:
     return np.asarray(mdp.transitions @ values).reshape(mdp.n_states, mdp.n_actions)
 
 
-def improved(policy: Ints, *criteria: tuple[Floats, float]) -> Ints:
+def improved(policy: Ints, *criteria: tuple[Floats, float | Floats]) -> Ints:
     """Return the best actions by each of some scores [S, A] in turn, up to their tolerances.
 
     A tie keeps the old action, without which policy iteration need not end.

@@ -102,6 +102,39 @@ def test_bounds_that_stand_in_for_costly_figures_hold():
         assert 0.1 * patient[name].value < hasty[name].value <= patient[name].value + 1e-9
 
 
+def test_a_forbidden_action_changes_nothing():
+    lake = lg.TabularMDP.from_env(gym.make("FrozenLake8x8-v1"))
+    p = lake.transitions.toarray().reshape(64, 4, 64)[:, [0, 1, 2, 3, 0]]
+    r = np.column_stack([lake.rewards, np.full(64, -1e9)])
+    masked = quick(lg.TabularMDP.from_arrays(p, r, initial=lake.initial, terminal=lake.terminal))
+    plain = quick(lake)
+    for name in ("start_value", "environmental_norm", "action_gap", "gain", "bias_span"):
+        assert masked[name].value == pytest.approx(plain[name].value, abs=1e-8)
+
+
+@pytest.mark.parametrize(("rewards", "gain"), [([[0.5, 1], [0, 0]], 0.5), ([[0.5, 0], [1, 1]], 1)])
+def test_a_very_rare_exit_counts_in_the_long_run(rewards, gain):
+    p = [[[1, 0], [1 - 1e-12, 1e-12]], [[0, 1], [0, 1]]]
+    assert lg.solve_average(lg.TabularMDP.from_arrays(p, rewards)).gain[0] == pytest.approx(gain)
+
+
+def test_a_chain_that_rounding_defeats_gets_no_false_figure():
+    size, states = 1200, np.arange(1200)  # its SLEM is 0.6434
+    p = np.zeros((size, 1, size))
+    for step, chance in ((1, 0.1), (-2, 0.6), (0, 0.3)):
+        p[states, 0, np.clip(states + step, 0, size - 1)] += chance
+    assert not quick(lg.TabularMDP.from_arrays(p, np.eye(size, 1)))["slem"].value > 0.644
+    slow = lg.TabularMDP.from_arrays([[[1, 1e-25]], [[1e-25, 1]]], [[0], [1]])
+    assert quick(slow)["mixing_time"].kind == "lower bound"
+
+
+@pytest.mark.parametrize("name", ["MountainCar-v0", "CartPole-v1", "FrozenLake8x8-v1"])
+def test_a_reward_that_random_play_never_saw_gets_no_time(name):
+    report = quick(gym.make(name), model_steps=1500)
+    assert report["hitting_time"].kind == "left out"
+    assert name != "MountainCar-v0" or report["max_value"].value == pytest.approx(-20)
+
+
 def test_a_task_with_no_model_is_estimated_on_a_copy():
     env = gym.wrappers.TransformReward(gym.make("FrozenLake-v1"), lambda reward: 10 * reward)
     env.reset(seed=1)

@@ -89,7 +89,7 @@ def test_epsilon_loco_uses_the_estimate_where_it_knows_the_state_and_else_epsilo
 
 
 def test_a_random_minigrid_task_gets_an_oracle():
-    env = gym.make("MiniGrid-Dynamic-Obstacles-5x5-v0")
+    env = gym.make("minigrid:MiniGrid-Dynamic-Obstacles-5x5-v0")
     env = lg.EpsilonLOCO(env, oracle=lg.estimate_model(env, steps=3000))
     assert len({info["epsilon"] for *_, info in reference.play(env, 100)}) > 10
 

@@ -125,3 +125,13 @@ def test_a_state_that_only_sometimes_terminates_is_refused():
 def test_the_constructor_refuses_what_would_crash_compiled_code():
     with pytest.raises(ValueError, match="from_arrays"):
         lg.TabularMDP(sparse.csr_array((8, 2)), np.zeros(0), np.array([1.0, 0]), np.zeros(2, bool))
+
+
+def test_arrays_as_people_lay_them_out():
+    p, r = np.full((3, 2, 3), 1 / 3), np.arange(18).reshape(3, 2, 3)
+    mdp = lg.TabularMDP.from_arrays(p, r, terminal=[0, 0, 1])
+    assert mdp.rewards == pytest.approx(np.array([[1, 4], [7, 10], [0, 0]]))
+    with pytest.raises(ValueError, match=r"pass p.swapaxes"):
+        lg.TabularMDP.from_arrays(p.swapaxes(0, 1), r[..., 0])
+    with pytest.raises(ValueError, match=r"pass r.T"):
+        lg.TabularMDP.from_arrays(p, r[..., 0].T)

@@ -96,7 +96,7 @@ def test_an_episodic_task_restarts_with_no_step_in_between():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda mdp: lg.solve(mdp, 1), "below 1.*solve_average"),
+        (lambda mdp: lg.solve(mdp, 1), "below 1.*gain"),
         (lambda mdp: lg.solve(mdp, 1.5), "gamma"),
         (lambda mdp: lg.solve(mdp, method="magic"), "method"),
         (lambda mdp: lg.mdp.policy_values(mdp, [0, 2, 0]), "takes 2 in state 1"),
