@@ -33,7 +33,7 @@ class Subject:
     ) -> None:
         self.whole, self.gamma, self.tau, self.seed = whole, gamma, tau, seed
         self.mdp, self.numbers = reachable_part(whole), np.flatnonzero(whole.reachable)
-        self.budget = patience * min(1.5e9 + 5e4 * self.mdp.n_states, 2e10)
+        self.budget = patience * min(1.2e9 + 4e4 * self.mdp.n_states, 2e10)
         self.maps: dict[str, Floats] = {}
         self.results: dict[Callable[..., Any], Any] = {}
 

@@ -122,7 +122,7 @@ def _extremes(search: "_Search", sign: int, count: int) -> NDArray[Any]:
 
 
 def _eigenvalues(block: sparse.csr_array) -> NDArray[Any]:
-    if block.shape[0] > _DENSE_STATES:
+    if block.shape[0] > _DENSE_STATES // 2:  # without symmetry, all of them cost far more
         search = _Search(block)
         for method in (_by_inverting, _by_multiplying)[:: -1 if search.sparsity.is_wide else 1]:
             with suppress(linalg.ArpackNoConvergence):

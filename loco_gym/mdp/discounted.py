@@ -105,23 +105,29 @@ def approach(
     """Run modified policy iteration. Return values, a policy and whether `accuracy` was reached."""
     # Where paths mix fast, changes soon agree across states, and their limit can be extrapolated.
     plain = _plain_sweeper(mdp, gamma)
-    bound, stalls = bind(plain), 0
+    bound, stalls, spread = bind(plain), 0, np.inf
     while stalls < 2:
         least, most = _improve(bound, mdp, _FOLLOWS)
         if _is_settled(most - least, plain, gamma, 2 * accuracy):
             return _extrapolated(plain, gamma, least, most), plain.policy, True
-        stalls += bound.follow(_FOLLOWS, (most - least) / 30) > (most - least) / 8
+        is_slow, spread = most - least > spread / 2, most - least
+        stalls += (bound.follow(_FOLLOWS, spread / 30) > spread / 8) or is_slow
     # Elsewhere news must travel far, and it starts at the best rewards.
     order, place = _from_best_rewards(mdp)
     table = mdp.transitions[np.add.outer(order * mdp.n_actions, range(mdp.n_actions)).ravel()]
     table.indices = place[table.indices]
     ordered = Sweeper(table, mdp.rewards[order], gamma, in_place=True)
-    ordered.values[:], bound = plain.values[order], bind(ordered)
+    ordered.values[:], bound, ratio = plain.values[order], bind(ordered), 1.0
     for _ in range(rounds):
+        before = ordered.values.copy()
         least, most = _improve(bound, mdp, _FOLLOWS)
         if is_settled := _is_settled(max(-least, most), ordered, gamma, accuracy):
             break
         bound.follow(_FOLLOWS, (most - least) / 50)
+        change = max(-least, most)
+        last_ratio, ratio, spread = ratio, change / spread, change
+        if ratio < 0.8 and abs(ratio - last_ratio) < 0.02:  # a steady decay, whose sum is known
+            ordered.values[:] += (ordered.values - before) * ratio / (1 - ratio)
     return ordered.values[place], ordered.policy[place], is_settled
 
 
