@@ -115,7 +115,7 @@ def test_taxi_is_gymnasiums_with_slips():
 @pytest.mark.parametrize(("name", "slip"), [("Bottleneck", 0.1), ("RedHerring", 0.2)])
 def test_rooms_follow_the_board_that_is_drawn(name, slip):
     env = make(name, render_mode="ansi")
-    letters, cells, moves = lg.plots.board_of(env)
+    letters, cells, moves, _ = lg.plots.board_of(env)
     number = {tuple(cell): state for state, cell in enumerate(cells.tolist())}
     p = np.zeros((len(cells), 4, len(cells)))
     for (place, state), action in itertools.product(number.items(), range(4)):
