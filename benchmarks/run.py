@@ -2,8 +2,8 @@
 
     python benchmarks/run.py [WORD ...]     # only the groups whose names hold one of the words
 
-Prints Markdown tables, and exits with 1 if a target is missed. Set GYMNAX_PYTHON to the Python of
-a virtual environment that has gymnax.
+Prints Markdown tables, and exits with 1 if a target is missed. Set GYMNAX_PYTHON and
+STATISTICALRL_PYTHON to the Pythons of virtual environments that have those two peers.
 """
 
 import itertools
@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +19,7 @@ import gymnasium as gym
 import numpy as np
 import peers
 from solvers import solvers
-from timing import Job, compare, overhead
+from timing import Job, compare, overhead, print_row, rates
 
 import loco_gym as lg
 
@@ -109,17 +110,42 @@ def vector_stepping(name, env, steps):
     return Job(name, steps * COPIES, run)
 
 
+@contextmanager
+def elsewhere(peer, *arguments):
+    """Yield a function that runs a peer once, in the virtual environment that it needs."""
+    script = Path(__file__).with_name(f"{peer}_peer.py")
+    command = [os.environ[f"{peer.upper()}_PYTHON"], script, *map(str, arguments)]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as process:
+
+        def run():
+            print(file=process.stdin, flush=True)
+            assert "done\n" in process.stdout
+
+        yield run
+
+
+def planning():
+    def job(label, env, make):
+        return Job(label, 10**6, lambda: lg.train(env, make(env), steps=10**6, seed=0))
+
+    river, rooms = gym.make("LOCO/RiverSwim-v0"), gym.make("LOCO/FourRooms-v0", slip=0.1)
+    with elsewhere("statisticalrl", 10**6) as run:
+        ours = job("`train`, UCRL2: RiverSwim", river, lg.agents.UCRL2)
+        yield compare(ours, Job("statisticalrl", 10**6, run), 30, rounds=3)
+    print("\n| 10⁶ steps, in seconds | FourRooms, slip 0.1 | RiverSwim of 100 |\n|---|--:|--:|")
+    for name, kind in list(lg.agents.AGENTS.items())[1:]:
+        make = partial(kind, p0=0.05) if "norm" in name else kind
+        jobs = [job(name, env, make) for env in (rooms, gym.make("LOCO/RiverSwim-v0", size=100))]
+        seconds = np.median(10**6 / rates(jobs, 3), axis=0)
+        print_row(name, *(f"{each:.2f}" for each in seconds))
+        yield seconds.max() < 10
+
+
 def vector_environments():
     import envpool
 
-    command = [os.environ["GYMNAX_PYTHON"], Path(__file__).with_name("gymnax_peer.py")]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*command, str(COPIES), "1000"], **pipes) as process:
-
-        def scan():
-            print(file=process.stdin, flush=True)
-            assert process.stdout.readline() == "done\n"
-
+    with elsewhere("gymnax", COPIES, 1000) as scan:
         gymnax = Job("gymnax FourRooms, scan", COPIES * 1000, scan)
         pool = envpool.make_gymnasium("FrozenLake8x8-v1", num_envs=COPIES, num_threads=1)
         pool = vector_stepping("envpool FrozenLake8x8", pool, 200)
@@ -245,6 +271,7 @@ if __name__ == "__main__":
         foreign_training,
         vector_environments,
         oracle,
+        planning,
         added_time,
         solvers,
         whole_programs,

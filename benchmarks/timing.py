@@ -16,9 +16,9 @@ class Job(NamedTuple):
     run: Callable[[], object]
 
 
-def compare(ours, peer, target):
+def compare(ours, peer, target, rounds=ROUNDS):
     """Time two jobs in turns, so that both see the same machine, and report their median rates."""
-    our_rate, peer_rate = np.median(rates([ours, peer], ROUNDS), axis=0) / 1e6
+    our_rate, peer_rate = np.median(rates([ours, peer], rounds), axis=0) / 1e6
     ratio = our_rate / peer_rate
     met = target is None or ratio >= target
     verdict = "none" if target is None else f"{target}×{'' if met else ' MISSED'}"

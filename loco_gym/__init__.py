@@ -15,7 +15,7 @@ from loco_gym.complexity import local_complexity
 from loco_gym.envs import MapError, register_gridworld
 from loco_gym.exploration import Explorer, Move, Rate, ReplayBuffer, Transition, moves, rates
 from loco_gym.mdp import TabularMDP, estimate_model, load_model, save_model, solve, solve_average
-from loco_gym.training import Result, evaluate, train
+from loco_gym.training import Regret, Result, evaluate, regret, train
 from loco_gym.wrappers import EpsilonLOCO, Explore, MemoryLOCO, wrap_agent, wrap_buffer, wrap_policy
 
 __version__ = "0.1.0"
@@ -32,6 +32,7 @@ __all__ = [
     "Move",
     "QLearning",
     "Rate",
+    "Regret",
     "ReplayBuffer",
     "Report",
     "Result",
@@ -52,6 +53,7 @@ __all__ = [
     "moves",
     "rates",
     "register_gridworld",
+    "regret",
     "save",
     "save_model",
     "solve",

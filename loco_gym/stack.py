@@ -1,10 +1,13 @@
 """Read an environment's stack of wrappers, to learn what can be assumed about it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias, TypeVar
 
 import gymnasium as gym
 from gymnasium import wrappers
+
+from loco_gym.checks import LARGEST_INTEGER
 
 Env: TypeAlias = gym.Env[Any, Any]
 WrapperT = TypeVar("WrapperT", bound=type)
@@ -138,3 +141,16 @@ def _differ(space: gym.Space[Any], other: gym.Space[Any]) -> bool:
 def time_limits(env: Env) -> list[wrappers.TimeLimit[Any, Any]]:
     """Return the stack's `TimeLimit` wrappers."""
     return [layer for layer in layers(env) if isinstance(layer, wrappers.TimeLimit)]
+
+
+@contextmanager
+def time_limits_lifted(env: Env) -> Iterator[None]:
+    """Let episodes run on for the length of a `with` block."""
+    limits = {limit: limit._max_episode_steps for limit in time_limits(env)}
+    try:
+        for limit in limits:
+            limit._max_episode_steps = LARGEST_INTEGER
+        yield
+    finally:
+        for limit, steps in limits.items():
+            limit._max_episode_steps = steps

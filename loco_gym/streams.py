@@ -3,6 +3,7 @@
 A stream is one 64-bit word in an array, advanced by SplitMix64 (Steele, Lea and Flood, 2014).
 """
 
+import math
 from enum import IntEnum
 from typing import TypeAlias
 
@@ -40,6 +41,30 @@ def uniform(stream: Stream) -> float:
     word = stream[0] + np.uint64(0x9E3779B97F4A7C15)
     stream[0] = word
     return float(np.int64(scramble(word) >> np.uint64(11))) * 2.0**-53
+
+
+@kernel
+def normal(stream: Stream) -> float:
+    """Draw from the standard normal distribution, by Marsaglia's polar method."""
+    while True:
+        x, y = 2 * uniform(stream) - 1, 2 * uniform(stream) - 1
+        square = x * x + y * y
+        if 0 < square < 1:
+            return x * math.sqrt(-2 * math.log(square) / square)
+
+
+@kernel
+def gamma(stream: Stream, shape: float) -> float:
+    """Draw from the gamma distribution of a shape from 1 (Marsaglia and Tsang, 2000)."""
+    mode = shape - 1 / 3
+    while True:
+        x = normal(stream)
+        cube, draw = (1 + x / math.sqrt(9 * mode)) ** 3, 1 - uniform(stream)
+        if cube > 0 and (
+            draw < 1 - 0.0331 * x**4  # spares most draws the logarithms
+            or math.log(draw) < x * x / 2 + mode * (1 - cube + math.log(cube))
+        ):
+            return float(mode * cube)
 
 
 @kernel

@@ -1,26 +1,24 @@
 """Tabular Q-learning."""
 
 from dataclasses import replace
-from typing import Any, Self, SupportsFloat
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from loco_gym import checks, stack
+from loco_gym.agents.base import TabularAgent
 from loco_gym.agents.q_table import QTable
 from loco_gym.arrays import Floats, Ints
 from loco_gym.exploration import ReplayBuffer, StateDict, default_explorer
-from loco_gym.jit import bind
-from loco_gym.spaces import Indexer
-from loco_gym.states import DiscreteStates, StateFn, states_of
+from loco_gym.states import DiscreteStates, StateFn
 from loco_gym.streams import Role, new_stream
-from loco_gym.wrappers import Explore
 
 MAX_TABLE_ENTRIES = 1_000_000_000
 MAX_GROWN_STATES = 2**25  # each also takes about 100 bytes in a dict
 
 
-class QLearning:
+class QLearning(TabularAgent):
     """Tabular Q-learning: Q(s, a) += α·(r + γ·maxₐ′ Q(s′, a′) − Q(s, a)).
 
     The agent is greedy, with ties broken at random. Termination ends the bootstrap; truncation
@@ -36,11 +34,9 @@ class QLearning:
             there unless a wrapper has. By default it keeps 100,000 in a buffer of its own.
         seed: Seeds tie-breaking and replay.
         state_fn: Names the state of an observation. By default, that of `env`'s exploring wrapper.
-
-    Attributes:
-        default_explorer: What `train` explores with if it is given no explorer or wrapper: the
-            one that it was last given, and at first ε-greedy.
     """
+
+    core: QTable
 
     def __init__(
         self,
@@ -53,9 +49,7 @@ class QLearning:
         seed: int | None = None,
         state_fn: StateFn | None = None,
     ) -> None:
-        self.state_fn = inherited_state_fn(env) if state_fn is None else state_fn
-        self.states = states_of(env, self.state_fn)
-        self.actions = Indexer(env.action_space, "action")
+        super().__init__(env, state_fn)
         self.grows = not isinstance(self.states, DiscreteStates)
         self._row_of: dict[int, int] = {}
         shape = (
@@ -128,31 +122,9 @@ class QLearning:
     def gamma(self, gamma: float) -> None:
         self._use(replace(self.core, gamma=checks.probability("gamma", gamma)))
 
-    @property
-    def policy(self) -> Ints:
-        """The first greedy action for each row of `q`."""
-        return np.asarray(self.q.argmax(axis=1) + self.actions.start)
-
     def values(self, observation: Any) -> Floats:
         """Return each action's value. A state that was never learned from has zeros."""
         return np.array(self.core.q[self._find_row(self.states.recall(observation))])
-
-    def act(self, observation: Any) -> int:
-        """Return a greedy action."""
-        return self.act_on_key(self.states.recall(observation)) + self.actions.start
-
-    def learn(
-        self,
-        observation: Any,
-        action: int,
-        reward: SupportsFloat,
-        next_observation: Any,
-        terminated: bool,
-    ) -> None:
-        """Update from a transition. `action` must be the one that was executed."""
-        state, next_state = self.states.recall_step(observation, next_observation)
-        reward = self.states.timeless(float(reward))
-        self.learn_on_keys(state, self.actions.index(action), reward, next_state, terminated)
 
     def act_on_key(self, state: int) -> int:
         """`act`, for a key and an index. For `train`: nothing is checked."""
@@ -165,6 +137,10 @@ class QLearning:
         if self.grows:
             state, next_state = self._claim_row(state), self._claim_row(next_state)
         self._bound.learn(state, action, reward, next_state, terminated)
+
+    def greedy_core(self) -> QTable:
+        """Return the table itself, which is always greedy."""
+        return self.core
 
     def seed(self, seed: int | None) -> None:
         """Reseed tie-breaking and replay. The table and the stored transitions stay."""
@@ -190,11 +166,7 @@ class QLearning:
     ) -> Self:
         """Rebuild an agent."""
         agent = cls(env, state["alpha"], state["gamma"], replay=state["replay"], state_fn=state_fn)
-        if state["spaces"] != agent._spaces():
-            raise ValueError(
-                f"the agent was saved with {state['spaces']}, but here it has {agent._spaces()}: "
-                "pass the environment, and any state_fn, that it was trained with"
-            )
+        agent._check_spaces(state["spaces"])
         if agent.grows:
             agent._row_of = {key: row for row, key in enumerate(state["keys"].tolist())}
         table = np.zeros(state["q"].shape) if agent.grows else agent.q
@@ -204,10 +176,6 @@ class QLearning:
         agent.q = state["q"]
         agent.core.stream[0], agent.core.buffered[0] = state["stream"], state["buffered"]
         return agent
-
-    def _spaces(self) -> str:
-        actions = self.actions
-        return f"the states {self.states} and {actions.size} actions from {actions.start}"
 
     def _find_row(self, state: int) -> int:
         """Return a state's row, or for a new state the first spare one, which holds zeros."""
@@ -221,19 +189,6 @@ class QLearning:
                 self._use(replace(self.core, q=_with_spare_rows(self.core.q)))
             self._row_of[state] = row
         return row
-
-    def _use(self, core: QTable) -> None:
-        self.core, self._bound = core, bind(core)
-
-
-def inherited_state_fn(env: stack.Env) -> StateFn | None:
-    """Return the `state_fn` of an exploring wrapper that sees the same observations as `env`."""
-    for layer in stack.layers(env):
-        if isinstance(layer, Explore):
-            return layer.state_fn
-        if stack.remaps_spaces(layer):
-            break
-    return None
 
 
 def _with_spare_rows(table: Floats) -> Floats:

@@ -13,7 +13,7 @@ import gymnasium as gym
 import numpy as np
 
 from loco_gym import checks, stack
-from loco_gym.agents import QLearning
+from loco_gym.agents import TabularAgent
 from loco_gym.checkpoints import wrappers
 from loco_gym.envs import TabularEnv
 from loco_gym.envs.benchmarks import ContinuousEnv
@@ -30,7 +30,7 @@ from loco_gym.training.runner import update_wrappers
 from loco_gym.wrappers import Explore, find_wrapper
 
 
-def dump_env(env: stack.Env, agent: QLearning | None) -> StateDict:
+def dump_env(env: stack.Env, agent: TabularAgent | None) -> StateDict:
     """Return an environment's random state, and the agent's unfinished episode in it."""
     base, pause = env.unwrapped, pauses.current_pause(env, agent)
     state: StateDict = {
@@ -66,7 +66,7 @@ def check_env_fits(env: stack.Env, state: StateDict) -> None:
             )
 
 
-def restore_env(env: stack.Env, agent: QLearning | None, state: StateDict) -> None:
+def restore_env(env: stack.Env, agent: TabularAgent | None, state: StateDict) -> None:
     """Bring an environment to where the saved one stood."""
     base, wrapper = env.unwrapped, find_wrapper(env)
     observation: Any = None

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 
 from loco_gym import stack
-from loco_gym.agents import QLearning
+from loco_gym.agents import AGENTS, PlanningAgent, QLearning, TabularAgent
 from loco_gym.checkpoints import archive
 from loco_gym.checkpoints.archive import CheckpointError
 from loco_gym.checkpoints.environments import check_env_fits, dump_env, restore_env
@@ -28,7 +28,7 @@ _OTHER_FUNCTION = (
 class Checkpoint(NamedTuple):
     """What `load` returns. A part that was not saved is None."""
 
-    agent: QLearning | None
+    agent: TabularAgent | None
     explorer: Explorer | None
     extra: Any
 
@@ -36,7 +36,7 @@ class Checkpoint(NamedTuple):
 def save(
     path: str | os.PathLike[str],
     env: Any = None,
-    agent: QLearning | None = None,
+    agent: TabularAgent | None = None,
     *,
     explorer: Explorer | None = None,
     extra: Any = None,
@@ -46,16 +46,16 @@ def save(
     Args:
         path: The file, usually `*.npz`. An earlier one is replaced only once the new one is whole.
         env: Gives its exploring wrapper's explorer, its random state and its place in an episode.
-        agent: A `QLearning`.
+        agent: One of `lg.agents`.
         explorer: One that is in no wrapper. By default, the one that `agent` last trained with.
         extra: Anything else, as numbers, text, arrays, lists and dicts.
     """
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must name a file, got {path!r}: call save(path, env, agent)")
-    if agent is not None and type(agent) is not QLearning:
+    if agent is not None and type(agent) not in AGENTS.values():
         raise TypeError(
-            f"agent must be a QLearning, got {agent!r}: save your own agent in its own way, and "
-            "pass only env or explorer here"
+            f"agent must be one of ours, such as a QLearning, got {agent!r}: save your own agent "
+            "in its own way, and pass only env or explorer here"
         )
     holder = _holder(env)
     if explorer is not None and holder is not None and explorer is not holder.explorer:
@@ -195,13 +195,14 @@ def _buffer_of(explorer: Explorer | None) -> ReplayBuffer | None:
     return rate.buffer if isinstance(rate, rates.Memory) else None
 
 
-def _dump_agent(agent: QLearning, explorer: Explorer | None) -> StateDict:
-    buffer, default = agent.core.buffer, agent.default_explorer
+def _dump_agent(agent: TabularAgent, explorer: Explorer | None) -> StateDict:
+    buffer = agent.core.buffer if isinstance(agent, QLearning) else _buffer_of(explorer)
+    default = agent.default_explorer
     return {
-        "type": "QLearning",
+        "type": type(agent).__name__,
         "state": agent.state_dict(),
         "state_fn": _fingerprint(agent.state_fn),
-        "buffer": None if buffer is _buffer_of(explorer) else buffer.state_dict(),
+        "buffer": None if buffer is None or buffer is _buffer_of(explorer) else buffer.state_dict(),
         "default_explorer": None if default is explorer else default.state_dict(),
     }
 
@@ -212,16 +213,20 @@ def _build_agent(
     explorer: Explorer | None,
     state_fn: StateFn | None,
     rules: list[type],
-) -> QLearning:
+) -> TabularAgent:
     if env is None:
         raise ValueError("it holds an agent, which needs its environment: call load(path, env)")
-    if saved["type"] != "QLearning":
+    kind = {each.__name__: each for each in AGENTS.values()}.get(saved["type"])
+    if kind is None:
         raise ValueError(f"its agent is of the unknown kind {saved['type']}: upgrade loco_gym")
-    is_shared = saved["buffer"] is None
-    buffer = _buffer_of(explorer) if is_shared else ReplayBuffer.from_state_dict(saved["buffer"])
-    if buffer is None:
-        raise LookupError("the agent's buffer is missing")
-    agent = QLearning.from_state_dict(saved["state"], env, buffer, state_fn)
+    if issubclass(kind, PlanningAgent):
+        agent: TabularAgent = kind.from_state_dict(saved["state"], env, state_fn)
+    else:
+        own = saved["buffer"]
+        buffer = _buffer_of(explorer) if own is None else ReplayBuffer.from_state_dict(own)
+        if buffer is None:
+            raise LookupError("the agent's buffer is missing")
+        agent = QLearning.from_state_dict(saved["state"], env, buffer, state_fn)
     if saved["default_explorer"] is not None:
         agent.default_explorer = Explorer.from_state_dict(saved["default_explorer"], rules)
     return agent

@@ -14,7 +14,7 @@ from loco_gym.mdp.model import Source
 
 def analyze(
     world: Annotated[
-        str, Argument(help="A map file, a Gymnasium ID, module:ID, or a model saved as .npz.")
+        str, Argument(help="A map file, a Gymnasium ID, ID,option=value, or a model as .npz.")
     ],
     json: Annotated[bool, Option("--json", help="Print JSON in place of the table.")] = False,
     out: Annotated[

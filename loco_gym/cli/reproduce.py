@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from rich import box
 from rich.table import Column, Table
@@ -10,8 +10,6 @@ from rich.text import Text
 from typer import Argument, Option
 
 from loco_gym.cli.terminal import console, progress_bar
-
-_TRIALS = 200
 
 
 class Paper(StrEnum):
@@ -28,25 +26,21 @@ def reproduce(
     out: Annotated[Path, Option(help="The folder to write to.", file_okay=False)] = Path("results"),
     trials: Annotated[
         int | None,
-        Option(help="Runs behind each point of LOCO's Figures 3 and 6.", show_default=str(_TRIALS)),
+        Option(help="Runs behind each mean. By default 200 for loco, and 20 for hardness."),
     ] = None,
     seed: Annotated[int, Option(help="Seeds every experiment.")] = 0,
 ) -> None:
     """Redraw a paper's figures and tables, and test its claims."""
-    if paper is Paper.LOCO:
-        _loco(out, _TRIALS if trials is None else trials, seed)
-    elif trials is not None:
-        raise ValueError("--trials applies only to loco: hardness repeats no runs, so leave it out")
-    else:
-        _hardness(out, seed)
+    run = _loco if paper is Paper.LOCO else _hardness
+    run(out, seed=seed, **({} if trials is None else {"trials": trials}))
     print(f"Figures and data are in {out}")
 
 
-def _loco(out: Path, trials: int, seed: int) -> None:
+def _loco(out: Path, **options: Any) -> None:
     from loco_gym.experiments import reproduce_loco  # slow to import, so not for --help
 
     with progress_bar("Reproducing LOCO") as update:
-        claims = reproduce_loco(out, trials=trials, seed=seed, progress=update)
+        claims = reproduce_loco(out, progress=update, **options)
     table = Table("Source", "Claim", "Measured", "Holds", box=box.HORIZONTALS, show_lines=True)
     for source, statement, measured, holds in claims:
         verdict = Text("yes", "green") if holds else Text("no", "red")
@@ -58,11 +52,11 @@ def _loco(out: Path, trials: int, seed: int) -> None:
     )
 
 
-def _hardness(out: Path, seed: int) -> None:
+def _hardness(out: Path, **options: Any) -> None:
     from loco_gym.experiments import reproduce_hardness
 
     with progress_bar('Reproducing "How hard is my MDP?"') as update:
-        results = reproduce_hardness(out, seed=seed, progress=update)
+        results = reproduce_hardness(out, progress=update, **options)
 
     title = "Table 1. The optimal policy, at γ = 0.95"
     table = _numbers(title, "", "S", "A", "V_max", "Span", "C", "p0")
@@ -88,6 +82,15 @@ def _hardness(out: Path, seed: int) -> None:
         "All states: the same, with Weissman on all S states in place of the support.\n"
         "Fair: Weissman × span/2, over the valid bound × C."
     )
+
+    steps = results.regret["steps"].max()
+    table = _numbers(f"Regret after {steps:,} steps", "Agent", "Mean", "± 95%")
+    for name, rows in results.regret[results.regret["steps"] == steps].groupby("task", sort=False):
+        for index, row in enumerate(rows.to_dict("records")):
+            cells = (f"{each:,.0f}" for each in (row["regret"], row["regret_high"] - row["regret"]))
+            table.add_row("" if index else str(name), row["agent"], *cells)
+        table.add_section()
+    console().print(table)
 
 
 def _numbers(title: str, label: str, *headings: str) -> Table:

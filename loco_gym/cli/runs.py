@@ -2,18 +2,21 @@
 
 import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from enum import StrEnum
+from inspect import Parameter, signature
 from pathlib import Path
 from threading import Event, current_thread, main_thread
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import loco_gym as lg
 from loco_gym import checks
+from loco_gym.agents import AGENTS
 from loco_gym.checkpoints import archive
 from loco_gym.cli.worlds import make_env
+from loco_gym.options import unknown
 from loco_gym.stack import Env
 
 _CHECKPOINT = "checkpoint.npz"
@@ -23,6 +26,7 @@ _SECONDS_BETWEEN_SAVES = 60
 class ExplorerName(StrEnum):
     """The choices of `--explorer`."""
 
+    NONE = "none"
     CONSTANT = "constant"
     DECAY = "decay"
     EPSILON_LOCO = "epsilon-loco"
@@ -37,42 +41,64 @@ _DEFAULTS: dict[str, Any] = {
     "model_steps": None,
     "decay_steps": lg.rates.DEFAULT_DECAY_STEPS,
 }
-_TAKES = {
+_TAKES: dict[str, set[str]] = {
+    ExplorerName.NONE: set(),
     ExplorerName.CONSTANT: {"epsilon"},
     ExplorerName.DECAY: {"epsilon", "decay_steps"},
     ExplorerName.EPSILON_LOCO: {"epsilon", "eta", "tau", "cover", "model_steps"},
     ExplorerName.MEMORY_LOCO: {"epsilon", "eta", "tau"},
 }
+_AGENT_OPTIONS = "alpha", "gamma", "replay", "p0", "delta", "known", "reward_range"
 
 
 @dataclass
 class Settings:
-    """The options that stay the same throughout a run. The explorer's own get their defaults."""
+    """The options that stay the same throughout a run. Those that apply get their defaults."""
 
     env_id_or_map: str
     seed: int = 0
-    explorer: ExplorerName = ExplorerName.CONSTANT
+    agent: str = "q-learning"
+    explorer: ExplorerName | None = None
     epsilon: float | None = None
     eta: float | None = None
     tau: int | None = None
     cover: str | None = None
     model_steps: int | None = None
     decay_steps: int | None = None
-    alpha: float = 0.5
-    gamma: float = 0.99
-    replay: int = 0
+    alpha: float | None = None
+    gamma: float | None = None
+    replay: int | None = None
+    p0: float | None = None
+    delta: float | None = None
+    known: int | None = None
+    reward_range: tuple[float, float] | None = None
     slip: float | None = None
     layout_seed: int | None = None
     max_episode_steps: int | None = None
 
     def __post_init__(self) -> None:
-        self.explorer = ExplorerName(self.explorer)
-        for name, default in _DEFAULTS.items():
-            if name in _TAKES[self.explorer] and getattr(self, name) is None:
-                setattr(self, name, default)  # a checkpoint must outlast a change of defaults
-            elif name not in _TAKES[self.explorer] and getattr(self, name) is not None:
-                takers = " or ".join(each for each, names in _TAKES.items() if name in names)
-                raise ValueError(f"{_flag(name)} needs --explorer {takers}")
+        if self.agent not in AGENTS:
+            raise unknown("agent", self.agent, AGENTS)
+        usual = ExplorerName.CONSTANT if self.agent == "q-learning" else ExplorerName.NONE
+        self.explorer = ExplorerName(self.explorer or usual)
+        self.reward_range = self.reward_range and cast(Any, tuple(self.reward_range))
+        self._complete("explorer", _DEFAULTS, _TAKES)
+        takes = {name: signature(kind).parameters for name, kind in AGENTS.items()}
+        own = takes[self.agent]
+        defaults = {name: own[name].default if name in own else None for name in _AGENT_OPTIONS}
+        self._complete("agent", defaults, takes)
+
+    def _complete(self, kind: str, defaults: dict[str, Any], takes: Mapping[str, Any]) -> None:
+        """Fill in defaults, since a checkpoint must outlast them. Refuse what does not apply."""
+        chosen = getattr(self, kind)
+        for name, default in defaults.items():
+            if name in takes[chosen] and getattr(self, name) is None:
+                if default is Parameter.empty:
+                    raise ValueError(f"--{kind} {chosen} needs {_flag(name)}")
+                setattr(self, name, default)
+            elif name not in takes[chosen] and getattr(self, name) is not None:
+                takers = " or ".join(each for each, names in takes.items() if name in names)
+                raise ValueError(f"{_flag(name)} needs --{kind} {takers}")
 
 
 class Run:
@@ -84,7 +110,9 @@ class Run:
             settings.env_id_or_map, settings.slip, settings.max_episode_steps, settings.layout_seed
         )
         self.env = _wrap(world, settings)
-        self.agent = lg.QLearning(self.env, settings.alpha, settings.gamma, replay=settings.replay)
+        options = {name: getattr(settings, name) for name in _AGENT_OPTIONS}
+        options = {name: value for name, value in options.items() if value is not None}
+        self.agent = AGENTS[settings.agent](self.env, **options)
         self.limits: dict[str, int] = {}
         self._result: lg.Result | None = None
 
@@ -179,7 +207,9 @@ def _interruptions() -> Iterator[Event]:
 
 
 def _wrap(env: Env, settings: Settings) -> lg.Explore:
-    options = {name: getattr(settings, name) for name in _TAKES[settings.explorer]}
+    options = {name: getattr(settings, name) for name in _TAKES[str(settings.explorer)]}
+    if settings.explorer is ExplorerName.NONE:
+        return lg.Explore(env, lg.Explorer(0.0))
     if settings.explorer is ExplorerName.EPSILON_LOCO:
         if (steps := options.pop("model_steps")) is not None:
             checks.integer("model-steps", steps, 1)

@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 
 import loco_gym as lg
 from loco_gym import checks
+from loco_gym.agents import AGENTS
 from loco_gym.cli.runs import ExplorerName, Run, Settings
 from loco_gym.cli.terminal import progress_bar, short_name
 from loco_gym.stack import Env
@@ -26,7 +27,9 @@ def _option(panel: str, help: str, default: object = None, **settings: Any) -> A
 
 
 def train(
-    env_id_or_map: Annotated[str, Argument(help="A map file, a Gymnasium ID, or module:ID.")],
+    env_id_or_map: Annotated[
+        str, Argument(help="A map file, a Gymnasium ID, ID,option=value, or module:ID.")
+    ],
     out: Annotated[Path, Option(help="The folder to write to.", file_okay=False)] = Path("results"),
     steps: Annotated[
         float | None, _option("Run", "Stop after this many steps. With no limit given, 1e6.")
@@ -44,7 +47,10 @@ def train(
     explorer: Annotated[
         ExplorerName | None,
         _option(
-            "Explorer", f"One of {', '.join(ExplorerName)}.", Settings.explorer, metavar="NAME"
+            "Explorer",
+            f"One of {', '.join(ExplorerName)}.",
+            "constant for Q-learning",
+            metavar="NAME",
         ),
     ] = None,
     epsilon: Annotated[
@@ -68,10 +74,18 @@ def train(
         int | None,
         _option("Explorer", "Steps for decay to fall from 1.", lg.rates.DEFAULT_DECAY_STEPS),
     ] = None,
-    alpha: Annotated[float | None, _option("Agent", "The learning rate.", Settings.alpha)] = None,
-    gamma: Annotated[float | None, _option("Agent", "The discount.", Settings.gamma)] = None,
-    replay: Annotated[
-        int | None, _option("Agent", "Replayed updates after each step.", Settings.replay)
+    agent: Annotated[
+        str | None, _option("Agent", f"One of {', '.join(AGENTS)}.", Settings.agent, metavar="NAME")
+    ] = None,
+    alpha: Annotated[float | None, _option("Agent", "Q-learning's rate.", 0.5)] = None,
+    gamma: Annotated[float | None, _option("Agent", "The discount.", 0.99)] = None,
+    replay: Annotated[int | None, _option("Agent", "Replayed updates after each step.", 0)] = None,
+    p0: Annotated[float | None, _option("Agent", "The least chance of any transition.")] = None,
+    delta: Annotated[float | None, _option("Agent", "UCRL's chance of failure.", 0.05)] = None,
+    known: Annotated[int | None, _option("Agent", "Tries that R-MAX waits for.", 20)] = None,
+    reward_range: Annotated[
+        tuple[float, float] | None,
+        _option("Agent", "The least and the greatest reward, if there is no model."),
     ] = None,
     slip: Annotated[float | None, _option("World", "A gridworld's chance of slipping.")] = None,
     layout_seed: Annotated[
@@ -79,7 +93,7 @@ def train(
     ] = None,
     max_episode_steps: Annotated[int | None, _option("World", "Sets the time limit.")] = None,
 ) -> None:
-    """Train Q-learning, and write its learning curve, visits, greedy policy and checkpoint."""
+    """Train an agent, and write its learning curve, visits, greedy policy and checkpoint."""
     arguments = locals()
     given = {each.name: arguments[each.name] for each in fields(Settings)}
     given = {name: value for name, value in given.items() if value is not None}
@@ -99,7 +113,8 @@ def train(
 
     from loco_gym.experiments import write_training_report  # slow to import, so not for --help
 
-    title = f"{short_name(env_id_or_map)}, {run.settings.explorer}"
+    method = run.settings.explorer if run.settings.agent == Settings.agent else run.settings.agent
+    title = f"{short_name(env_id_or_map)}, {method}"
     write_training_report(out, title, run.env, run.agent, result)
     summary = {
         "States": f"{len(run.agent.q):,}{_coverage(run.env, result)}",

@@ -12,6 +12,7 @@ import gymnasium as gym
 from loco_gym import checks
 from loco_gym.envs import GridWorld, make_gridworld
 from loco_gym.envs.registration import time_limit
+from loco_gym.options import parse
 from loco_gym.stack import Env, time_limits
 from loco_gym.states import is_minigrid
 
@@ -24,7 +25,7 @@ def make_env(
     max_episode_steps: int | None,
     layout_seed: int | None = None,
 ) -> Env:
-    """Make an environment from a map file, a map's text or a Gymnasium ID."""
+    """Make an environment from a map file, a map's text, or a Gymnasium ID with any options."""
     if id_or_map.startswith(("MiniGrid-", "BabyAI-")):
         import loco_gym.envs.minigrid  # noqa: F401 (MiniGrid registers its IDs, or is missed)
     env = _make(id_or_map, slip, max_episode_steps)
@@ -47,22 +48,23 @@ def _make(id_or_map: str, slip: float | None, max_episode_steps: int | None) -> 
         return make_gridworld(Path(id_or_map), max_episode_steps=max_episode_steps, **options)
     if _MAP_TEXT.fullmatch(id_or_map):
         return make_gridworld(id_or_map, max_episode_steps=max_episode_steps, **options)
-    if ":" in id_or_map:  # module:ID may name a module in this folder, as under `python -m`
+    name, arguments = parse(id_or_map)
+    if ":" in name:  # module:ID may name a module in this folder, as under `python -m`
         sys.path.append(str(Path.cwd()))
     try:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            env = gym.make(id_or_map, max_episode_steps)
+            env = gym.make(name, max_episode_steps, **arguments)
     except (gym.error.DependencyNotInstalled, gym.error.DeprecatedEnv):
         raise
     except gym.error.Error as error:
-        raise ValueError(_unknown(id_or_map)) from error
+        raise ValueError(_unknown(name)) from error
     world = env.unwrapped
     if not isinstance(world, GridWorld):
         if options:
             raise ValueError(f"--slip is for gridworlds, and {id_or_map} is not one")
         return env
     if options:  # only now known to be an option that this ID takes
-        env = gym.make(id_or_map, max_episode_steps, slip=slip)
+        env = gym.make(name, max_episode_steps, **{**arguments, "slip": slip})
     return env if time_limits(env) else gym.wrappers.TimeLimit(env, time_limit(world.layout))
 
 

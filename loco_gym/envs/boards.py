@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from loco_gym import checks
 from loco_gym.arrays import Floats, Ints
-from loco_gym.envs import GridWorld, Layout
+from loco_gym.envs import DeepSea, GridWorld, Layout
 from loco_gym.envs.benchmarks import NoisyTaxi, Rooms, taxi
 from loco_gym.envs.gridworld import MOVES
 from loco_gym.mdp import dynamics
@@ -75,6 +75,10 @@ def board_of(source: World, keys: Ints | None = None) -> Board | None:
         letters[-1] = b"H"
         letters[-1, 0], letters[-1, -1] = b"S", b"G"
         return Board(letters, np.argwhere(letters), MOVES)
+    if isinstance(world, DeepSea):
+        letters = np.full((world.size, world.size), b".")
+        letters[0, 0], letters[-1, -1] = b"S", b"G"
+        return Board(letters, np.vstack([np.argwhere(letters), [-1, -1]]))
     if isinstance(world, TaxiEnv | NoisyTaxi):
         letters = np.full((taxi.SIDE, taxi.SIDE), b".")
         cells = np.argwhere(letters).repeat(_STATES_A_TAXI_SQUARE, axis=0)

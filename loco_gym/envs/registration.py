@@ -23,6 +23,8 @@ _NATIVE_COPIES = {
     "RedHerring": "red_herring_copies",
     "NoisyTaxi": "noisy_taxi_copies",
     "Inventory": "inventory_copies",
+    "RiverSwim": "river_swim_copies",
+    "DeepSea": "deep_sea_copies",
 }
 
 
@@ -86,11 +88,11 @@ def _register_minigrid(id: str, options: dict[str, Any]) -> None:
     gym.register(id, entry_point="loco_gym.envs.minigrid:MiniGridWorld", kwargs=options)
 
 
-def _register_benchmark(name: str) -> None:
+def _register_task(module: str, name: str) -> None:
     copies = _NATIVE_COPIES.get(name)
     gym.register(
         f"LOCO/{name}-v0",
-        entry_point=f"loco_gym.envs.benchmarks:{name}",
+        entry_point=f"loco_gym.envs.{module}:{name}",
         vector_entry_point=copies and f"loco_gym.envs.vector:{copies}",
         order_enforce=False,  # as for gridworlds
         disable_env_checker=True,
@@ -103,4 +105,6 @@ for _name, _map in WORLDS.items():
     _register(f"LOCO/{_name}-v0", _PAPER_TIME_LIMIT, {"layout": _map})
     _register_minigrid(f"LOCO/MiniGrid-{_name}-v0", {"layout": _map})
 for _name in benchmarks.BENCHMARKS:
-    _register_benchmark(_name)
+    _register_task("benchmarks", _name)
+_register_task("hard", "RiverSwim")
+_register_task("hard", "DeepSea")

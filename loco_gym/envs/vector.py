@@ -13,6 +13,7 @@ from loco_gym import checks
 from loco_gym.arrays import Bools, Floats, Ints
 from loco_gym.envs.benchmarks import Bottleneck, Inventory, NoisyTaxi, RedHerring, Rooms
 from loco_gym.envs.gridworld import GridWorld
+from loco_gym.envs.hard import DeepSea, RiverSwim
 from loco_gym.envs.tabular import Simulator, TabularEnv, streams_for
 from loco_gym.jit import bind, compilable, unsigned
 from loco_gym.mdp import TabularMDP
@@ -193,3 +194,5 @@ bottleneck_copies = partial(_copies, Bottleneck)
 red_herring_copies = partial(_copies, RedHerring)
 noisy_taxi_copies = partial(_copies, NoisyTaxi)
 inventory_copies = partial(_copies, Inventory)
+river_swim_copies = partial(_copies, RiverSwim)
+deep_sea_copies = partial(_copies, DeepSea)

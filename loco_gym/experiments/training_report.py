@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from loco_gym import plots, stack
-from loco_gym.agents import QLearning
+from loco_gym.agents import TabularAgent
 from loco_gym.experiments.output import save
 from loco_gym.plots.figures import new_figure
 from loco_gym.plots.maps import figure_size
@@ -20,7 +20,7 @@ from loco_gym.training import Result
 
 
 def write_training_report(
-    out: str | Path, title: str, env: stack.Env, agent: QLearning, result: Result
+    out: str | Path, title: str, env: stack.Env, agent: TabularAgent, result: Result
 ) -> None:
     """Write `learning_curve`, `visits` and `policy` to the folder `out`, each as PNG and CSV."""
     folder = Path(out)
@@ -77,7 +77,7 @@ def _learning_curve(title: str, result: Result) -> tuple[Figure, pd.DataFrame]:
     return figure, pd.DataFrame(episodes)
 
 
-def _board(env: stack.Env, agent: QLearning) -> plots.Board | None:
+def _board(env: stack.Env, agent: TabularAgent) -> plots.Board | None:
     """Return the one map that all of the agent's states lie on, if there is one."""
     if not isinstance(agent.states, MiniGridStates):
         return None if agent.grows else plots.board_of(env)

@@ -5,6 +5,7 @@ from loco_gym.hardness.guarantees import (
     ModelError,
     SampleSizes,
     gain_bound,
+    known_threshold,
     model_error,
     near_optimal_norm_bound,
     sample_sizes,
@@ -18,10 +19,12 @@ from loco_gym.hardness.measures import (
     span,
 )
 from loco_gym.hardness.norms import distribution_norm, dual_norm
+from loco_gym.hardness.regret import RegretOrders, regret_orders
 from loco_gym.hardness.travel import diameter
 
 __all__ = [
     "ModelError",
+    "RegretOrders",
     "SampleSizes",
     "action_gaps",
     "diameter",
@@ -31,9 +34,11 @@ __all__ = [
     "environmental_norm",
     "environmental_norm_map",
     "gain_bound",
+    "known_threshold",
     "model_error",
     "near_optimal_norm_bound",
     "printed_dual_norm_bound",
+    "regret_orders",
     "sample_sizes",
     "simulation_bound",
     "smallest_probability",

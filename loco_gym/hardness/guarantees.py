@@ -73,6 +73,29 @@ def sample_sizes(
     return sizes_for(mdp, values, accuracy * (1 - gamma), checks.confidence("delta", delta))
 
 
+def known_threshold(
+    n_states: int,
+    n_actions: int,
+    accuracy: float,
+    norm: float,
+    p0: float,
+    gamma: float = 0.95,
+    delta: float = 0.05,
+    reward_width: float = 1.0,
+) -> int:
+    """Return the samples of each pair that make `simulation_bound` at most `accuracy`.
+
+    It holds with chance 1 − δ for every policy whose C is at most `norm`, in any model whose least
+    chance is at least `p0`. Hoeffding's inequality bounds the rewards' error.
+    """
+    pairs = checks.integer("n_states", n_states, 1) * checks.integer("n_actions", n_actions, 1)
+    share, p0 = checks.confidence("delta", delta) / (2 * pairs), checks.real("p0", p0, 1e-12, 1)
+    transitions = float(dual_norm_rate(min(n_states, int(1 / p0)), p0, share))
+    rewards = checks.real("reward_width", reward_width, 0) * math.sqrt(math.log(2 / share) / 2)
+    error = checks.real("accuracy", accuracy, 1e-100) * (1 - check_discount(gamma))
+    return max(1, math.ceil(((rewards + checks.real("norm", norm, 0) * transitions) / error) ** 2))
+
+
 def gain_bound(model: Source, estimate: Source) -> Bound:
     """Bound the difference between two models' optimal gains, by ε + ε′·C (Lemma 4).
 

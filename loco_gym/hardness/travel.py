@@ -13,7 +13,7 @@ from loco_gym.jit import bind
 from loco_gym.mdp import TabularMDP, continuing, reachable_part
 from loco_gym.mdp.model import Source, as_mdp
 from loco_gym.mdp.policies import expected, follow, improved
-from loco_gym.mdp.sweeps import Sweeper
+from loco_gym.mdp.sweeps import sweeper_for
 
 MAX_WORK = 2e10  # states × transitions, for a model with chance in it
 _TOLERANCE = 1e-10
@@ -70,7 +70,7 @@ class DiameterSearch:
 
     def _by_sweeps(self) -> Iterator[float]:
         mdp = self._mdp
-        sweeper = Sweeper(mdp.transitions, -np.ones(mdp.rewards.shape), 1.0, in_place=True)
+        sweeper = sweeper_for(mdp.transitions, -np.ones(mdp.rewards.shape), 1.0, in_place=True)
         improve, entries = bind(sweeper).improve, mdp.transitions.nnz
         work = (entries + 2 * mdp.rewards.size) * effort.cache_penalty(entries) + 2_000
         for tried, target in enumerate(self._outer_states_first()):

@@ -15,7 +15,7 @@ from loco_gym.chains.linear import Stopped
 from loco_gym.jit import bind
 from loco_gym.mdp.model import Source, TabularMDP, as_mdp
 from loco_gym.mdp.policies import expected, follow, improved
-from loco_gym.mdp.sweeps import Sweeper
+from loco_gym.mdp.sweeps import Sweeper, sweeper_for
 
 Method: TypeAlias = Literal["auto", "value_iteration", "policy_iteration"]
 
@@ -116,7 +116,7 @@ def approach(
     order, place = _from_best_rewards(mdp)
     table = mdp.transitions[np.add.outer(order * mdp.n_actions, range(mdp.n_actions)).ravel()]
     table.indices = place[table.indices]
-    ordered = Sweeper(table, mdp.rewards[order], gamma, in_place=True)
+    ordered = sweeper_for(table, mdp.rewards[order], gamma, in_place=True)
     ordered.values[:], bound, ratio = plain.values[order], bind(ordered), 1.0
     for _ in range(rounds):
         before = ordered.values.copy()
@@ -150,7 +150,7 @@ def _from_best_rewards(mdp: TabularMDP) -> tuple[Ints, Ints]:
 
 
 def _plain_sweeper(mdp: TabularMDP, gamma: float) -> Sweeper:
-    sweeper = Sweeper(mdp.transitions, mdp.rewards, gamma, in_place=False)
+    sweeper = sweeper_for(mdp.transitions, mdp.rewards, gamma, in_place=False)
     sweeper.values[:] = reduce(np.maximum, mdp.rewards.T).min() / (1 - gamma)  # they then only rise
     return sweeper
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +13,7 @@ from loco_gym.jit import compilable, kernel, pack, unsigned
 
 @compilable
 @dataclass(eq=False)
-class _Rows:
+class Rows:
     """A sparse table of chances, and the reward of each row."""
 
     offsets: Ints
@@ -20,7 +21,27 @@ class _Rows:
     chances: Floats
     rewards: Floats
 
+    def __len__(self) -> int:
+        return len(self.rewards)
+
+    @classmethod
+    def blank(cls, n_rows: int, capacity: int) -> Self:
+        """Return a table to be filled, row after row, by `begin` and `add`."""
+        indices = np.zeros(n_rows + 1, np.int32), np.zeros(capacity, np.int32)
+        return cls(*indices, np.zeros(capacity), np.zeros(n_rows))
+
+    def begin(self, row: int, reward: float) -> None:
+        """Start an empty row, right after the one before."""
+        self.offsets[row + 1], self.rewards[row] = self.offsets[row], reward
+
+    def add(self, row: int, successor: int, chance: float) -> None:
+        """Add an entry to the latest row."""
+        entry = unsigned(self.offsets[row + 1])
+        self.successors[entry], self.chances[entry] = successor, chance
+        self.offsets[row + 1] += 1
+
     def backup(self, row: int, values: Floats, gamma: float) -> float:
+        """Return the row's reward, plus γ times its expected value."""
         total, end = 0.0, unsigned(self.offsets[unsigned(row + 1)])
         for entry in range(unsigned(self.offsets[unsigned(row)]), end):
             total += self.chances[entry] * values[unsigned(self.successors[entry])]
@@ -38,28 +59,17 @@ class Sweeper:
     n_actions: int
     gamma: float
     in_place: bool
-    rows: _Rows
-    chosen: _Rows  # the policy's rows, packed together
+    rows: Rows
+    chosen: Rows  # the policy's rows, packed together
     order: Ints
     policy: Ints
     values: Floats
     results: Floats
 
-    def __init__(
-        self, table: sparse.csr_array, rewards: Floats, gamma: float, in_place: bool
-    ) -> None:
-        size, self.n_actions = rewards.shape
-        self.gamma, self.in_place = gamma, in_place
-        chances = table.data.copy() if in_place else table.data
-        self.rows = _Rows(table.indptr, table.indices, chances, rewards.flatten())
-        if in_place:
-            _skip_waiting(pack(self.rows), self.n_actions, gamma)
-        self.chosen = _Rows(
-            np.zeros(size + 1, np.int32),
-            np.empty(table.nnz, np.int32),
-            np.empty(table.nnz),
-            np.empty(size),
-        )
+    def __init__(self, rows: Rows, n_actions: int, gamma: float, in_place: bool) -> None:
+        self.rows, self.n_actions, self.gamma, self.in_place = rows, n_actions, gamma, in_place
+        size = len(rows) // n_actions
+        self.chosen = Rows.blank(size, len(rows.chances))
         self.order, self.policy = np.arange(size, dtype=np.int32), np.zeros(size, np.int32)
         self.values = np.zeros(size)
         self.results = self.values if in_place else np.zeros(size)
@@ -113,8 +123,17 @@ class Sweeper:
                 self.values[state] = self.results[state]
 
 
+def sweeper_for(table: sparse.csr_array, rewards: Floats, gamma: float, in_place: bool) -> Sweeper:
+    """Return a sweeper for a model's transitions and its rewards [S, A]."""
+    chances = table.data.copy() if in_place else table.data
+    rows = Rows(table.indptr, table.indices, chances, rewards.flatten())
+    if in_place:
+        _skip_waiting(pack(rows), rewards.shape[1], gamma)
+    return Sweeper(rows, rewards.shape[1], gamma, in_place)
+
+
 @kernel
-def _skip_waiting(rows: _Rows, n_actions: int, gamma: float) -> None:
+def _skip_waiting(rows: Rows, n_actions: int, gamma: float) -> None:
     """Make each action repeat until the state changes, which leaves the best values as they are."""
     for state in range(len(rows.rewards) // n_actions):
         for row in range(state * n_actions, (state + 1) * n_actions):

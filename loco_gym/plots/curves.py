@@ -1,12 +1,15 @@
 """Line plots."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
+from scipy.special import stdtrit
 
 from loco_gym import checks
+from loco_gym.training import Regret
 
 _MAX_POINTS = 100
 
@@ -30,3 +33,16 @@ def learning_curve(axes: Axes, returns: ArrayLike) -> None:
         xlabel="episode", ylabel="return" if size == 1 else f"mean return of {size:,} episodes"
     )
     axes.grid(alpha=0.3)
+
+
+def regret_curve(axes: Axes, runs: Sequence[Regret], **style: Any) -> None:
+    """Plot the mean regret of runs of one length, with a 95% interval. `style` goes to `plot`."""
+    if not runs or any(not np.array_equal(run.steps, runs[0].steps) for run in runs):
+        raise ValueError("runs must be one or more results of regret, with the same steps")
+    values = np.array([run.values for run in runs])
+    mean, margin = values.mean(axis=0), 0.0
+    if len(runs) > 1:
+        margin = stdtrit(len(runs) - 1, 0.975) * values.std(axis=0, ddof=1) / len(runs) ** 0.5
+    band(axes, runs[0].steps, mean, mean - margin, mean + margin, **style)
+    axes.set(xlabel="steps", ylabel="regret")
+    axes.grid(True, alpha=0.3)

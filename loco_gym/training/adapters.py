@@ -6,7 +6,8 @@ from typing import Any
 import gymnasium as gym
 
 from loco_gym import stack
-from loco_gym.agents import Agent, QLearning
+from loco_gym.agents import Agent, TabularAgent
+from loco_gym.arrays import Ints
 from loco_gym.envs.tabular import Simulator
 from loco_gym.exploration import Explorer
 from loco_gym.exploration.core import ExplorerCore
@@ -116,7 +117,7 @@ class ObservingAgent:
 class KeyedAgent:
     """Q-learning with a table that grows."""
 
-    def __init__(self, agent: QLearning, states: States) -> None:
+    def __init__(self, agent: TabularAgent, states: States) -> None:
         self.act, self._learn, self._timeless = (
             agent.act_on_key,
             agent.learn_on_keys,
@@ -128,3 +129,23 @@ class KeyedAgent:
     ) -> None:
         """Pass a transition on to the agent."""
         self._learn(state, action, self._timeless(reward), next_state, terminated)
+
+
+@compilable
+@dataclass(eq=False)
+class CountingAgent:
+    """Counts the actions that another agent learns from."""
+
+    agent: Agent
+    counts: Ints
+
+    def act(self, state: int) -> int:
+        """Return the agent's action."""
+        return self.agent.act(state)
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        """Count a transition, and pass it on."""
+        self.counts[state, action] += 1
+        self.agent.learn(state, action, reward, next_state, terminated)

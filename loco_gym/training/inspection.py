@@ -7,10 +7,10 @@ import gymnasium as gym
 import numpy as np
 
 from loco_gym import stack
-from loco_gym.agents import Agent, QLearning
-from loco_gym.agents.q_learning import inherited_state_fn
+from loco_gym.agents import AGENTS, Agent, QLearning, TabularAgent
+from loco_gym.agents.base import inherited_state_fn
 from loco_gym.arrays import Ints
-from loco_gym.envs import GridWorld, TabularEnv, benchmarks
+from loco_gym.envs import DeepSea, GridWorld, RiverSwim, TabularEnv, benchmarks
 from loco_gym.exploration import rates
 from loco_gym.mdp import TabularMDP, dynamics, minigrid
 from loco_gym.spaces import Indexer
@@ -21,10 +21,12 @@ from loco_gym.wrappers.explore import check_actions_pass
 from loco_gym.wrappers.policies import ExploringAgent
 
 _REPRESENTED = {
+    DeepSea,
     EpsilonLOCO,
     Explore,
     GridWorld,
     MemoryLOCO,
+    RiverSwim,
     TabularEnv,
     TemporaryExplore,
     benchmarks.Bottleneck,
@@ -59,12 +61,12 @@ def can_compile(env: stack.Env, readers: list[States]) -> bool:
 
 def state_fn_of(env: stack.Env, agent: Agent) -> StateFn | None:
     """Return the function by which a run tells states apart, if it is not the default."""
-    return agent.state_fn if isinstance(agent, QLearning) else inherited_state_fn(env)
+    return agent.state_fn if isinstance(agent, TabularAgent) else inherited_state_fn(env)
 
 
-def is_plain_q_learning(agent: Agent) -> bool:
+def is_ours(agent: Agent) -> bool:
     """Say whether an agent's behaviour is just that of its `core`."""
-    return type(agent) is QLearning and not vars(agent).keys() & {"act", "learn"}
+    return type(agent) in AGENTS.values() and not vars(agent).keys() & {"act", "learn"}
 
 
 def model_if_any(env: stack.Env) -> TabularMDP | None:
@@ -119,7 +121,7 @@ def check_agent(env: stack.Env, agent: Agent) -> None:
         )
     if isinstance(agent, type) or not isinstance(agent, Agent):
         raise TypeError(f"agent must be an object with the methods act and learn, got {agent!r}")
-    if isinstance(agent, QLearning):
+    if isinstance(agent, TabularAgent):
         states = states_of(env, agent.state_fn)
         if (states.description, actions.space) != (agent.states.description, agent.actions.space):
             raise ValueError(

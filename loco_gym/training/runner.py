@@ -7,12 +7,19 @@ from typing import Any, cast
 import numpy as np
 
 from loco_gym import checks, stack
-from loco_gym.agents import Agent, QLearning
+from loco_gym.agents import Agent, QLearning, TabularAgent
+from loco_gym.arrays import Ints
 from loco_gym.envs import TabularEnv
 from loco_gym.jit import bind, chunk_sizes, is_compilable, pack, uncompiled
 from loco_gym.states import DiscreteStates, MiniGridStates, states_of
 from loco_gym.training import inspection
-from loco_gym.training.adapters import GymWorld, KeyedAgent, ObservingAgent, SimulatedWorld
+from loco_gym.training.adapters import (
+    CountingAgent,
+    GymWorld,
+    KeyedAgent,
+    ObservingAgent,
+    SimulatedWorld,
+)
 from loco_gym.training.loop import BETWEEN_EPISODES, Episode, Log, World, interact
 from loco_gym.training.pauses import MAX_TRAIL, Pause, Trail, position
 from loco_gym.training.result import Result
@@ -45,11 +52,20 @@ class Runner:
         self._compiled = (
             may_compile
             and inspection.can_compile(env, [self.states, wrapper.states])
-            and inspection.is_plain_q_learning(agent)
-            and is_compilable(cast(QLearning, agent).core)
+            and inspection.is_ours(agent)
+            and is_compilable(cast(TabularAgent, agent).core)
             and is_compilable(wrapper.explorer.core)
         )
         self.episode = Episode()
+        self._tally: Ints | None = None
+        self._greedy = (
+            None if learning or not isinstance(agent, TabularAgent) else agent.greedy_core()
+        )
+
+    def count_actions(self) -> Ints:
+        """Return an array [S, A] that counts the actions executed from now on."""
+        self._tally = np.zeros((len(self._visits), self._world.actions.size), np.int64)
+        return self._tally
 
     def begin(self, seed: int | None) -> None:
         """Reset the environment, through all its wrappers."""
@@ -85,7 +101,7 @@ class Runner:
         loop = interact if self._compiled else uncompiled(interact)
 
         logs, steps_done, episodes_done = [], 0, 0
-        sizes = chunk_sizes(4096 if self._compiled else 64)
+        sizes = chunk_sizes(4096 if self._compiled and isinstance(self._agent, QLearning) else 64)
         while steps_done < steps and episodes_done < episodes:
             chunk = min(next(sizes), steps - steps_done)
             log = _empty_log(min(chunk, episodes - episodes_done, _EPISODES_PER_CHUNK))
@@ -116,12 +132,16 @@ class Runner:
 
     def _learner(self) -> Agent:
         """Return the agent on keys. A progress callback may have changed its settings."""
-        if not inspection.is_plain_q_learning(self._agent):
-            return ObservingAgent(self._agent, self._world)
-        agent = cast(QLearning, self._agent)
-        if agent.grows:
-            return cast(Agent, KeyedAgent(agent, self.states))
-        return pack(agent.core) if self._compiled else bind(agent.core)
+        agent = cast(TabularAgent, self._agent)
+        if not inspection.is_ours(agent):
+            learner: Any = ObservingAgent(agent, self._world)
+        elif agent.grows:
+            learner = KeyedAgent(agent, self.states)
+        else:
+            learner = self._greedy or agent.core
+        if self._tally is not None:
+            learner = CountingAgent(learner, self._tally)
+        return cast(Agent, pack(learner) if self._compiled else bind(learner))
 
     def _report(self, progress: Progress, steps: int, episodes: int) -> bool:
         """Call back, and say whether to go on."""

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 import numpy as np
 
 from loco_gym import checks, stack
-from loco_gym.agents import Agent, QLearning
+from loco_gym.agents import Agent, TabularAgent
 from loco_gym.envs import TabularEnv
 from loco_gym.exploration import Explorer, check_explorer
 from loco_gym.states import DiscreteStates, is_minigrid
@@ -32,18 +32,18 @@ def train(
 ) -> Result:
     """Train an agent on the actions that were executed.
 
-    Q-learning runs compiled on our environments, under our wrappers and time limits. Anything else
+    Our agents run compiled on our environments, under our wrappers and time limits. The rest
     runs step by step, through every wrapper. One seed gives the same result on both paths.
 
     Args:
         env: An environment with `Discrete` actions, under an exploring wrapper or not.
-        agent: A `QLearning`, or any object with `act` and `learn`.
+        agent: One of `lg.agents`, or any object with `act` and `learn`.
         episodes: Stop after this many episodes.
         steps: Stop after this many steps. With both limits, the first to be reached counts.
         seed: A number starts a run: it seeds the environment, the agent and the explorer, and
             clears the explorer's memory. None continues one. The agent keeps what it has learned.
-        explorer: How to explore an unwrapped `env`. By default, the agent's `default_explorer`. A
-            `QLearning` keeps it as that, so later calls and `save` carry on with it.
+        explorer: How to explore an unwrapped `env`. By default, the agent's `default_explorer`.
+            Ours keep it as that, so later calls and `save` carry on with it.
         compiled: False forces the step-by-step path.
         progress: Called about 20 times a second with the steps and the episodes done. It may
             raise `StopIteration` to end the call early.
@@ -55,35 +55,45 @@ def train(
     seed = checks.seed(seed)
     if progress is not None and not callable(progress):
         raise TypeError(f"progress must be a function of (steps, episodes), got {progress!r}")
-    inspection.check_agent(env, agent)
     if steps == UNLIMITED:
-        inspection.check_episodes_end(env)
-
-    explored, wrapper = _with_explorer(env, agent, explorer)
-    inspection.check_outer_layers(explored, wrapper, agent)
-    if not wrapper.explorer.training:
-        warnings.warn("training in evaluation mode never explores: call env.train()", stacklevel=2)
-    runner = Runner(explored, wrapper, agent, learning=True, may_compile=compiled)
-
-    if explorer is not None and isinstance(agent, QLearning):
-        agent.default_explorer = explorer
-    pause = pauses.current_pause(env, agent) if seed is None else None
-    pauses.set_pause(agent, None)
-    if seed is not None:
-        wrapper.explorer.reset(seed)
-        if callable(reseed := getattr(agent, "seed", None)):
-            reseed(seed)
+        inspection.check_episodes_end(stack.check_env_type(env))
+    pause = pauses.current_pause(stack.check_env_type(env), agent) if seed is None else None
+    runner = prepare(env, agent, explorer, seed, compiled)
     if pause is None:
         runner.begin(seed)
     else:
         runner.resume(pause)
-    is_visible = pause or env is explored or isinstance(env.unwrapped, TabularEnv)
+    is_visible = pause or find_wrapper(env) or isinstance(env.unwrapped, TabularEnv)
     start = None if is_visible else pauses.position(env)
     result = runner.run(steps=steps, episodes=episodes, progress=progress)
     # If the run has left no visible mark, neither would a reset before the next call.
     if result.unfinished and (end := pauses.position(env)) != start:
         pauses.set_pause(agent, runner.pause(end))
     return result
+
+
+def prepare(
+    env: stack.Env,
+    agent: Agent,
+    explorer: Explorer | None,
+    seed: int | None,
+    may_compile: bool = True,
+) -> Runner:
+    """Check that an agent can be trained, seed it and its explorer, and return their runner."""
+    inspection.check_agent(env, agent)
+    explored, wrapper = _with_explorer(env, agent, explorer)
+    inspection.check_outer_layers(explored, wrapper, agent)
+    if not wrapper.explorer.training:
+        warnings.warn("training in evaluation mode never explores: call env.train()", stacklevel=3)
+    runner = Runner(explored, wrapper, agent, learning=True, may_compile=may_compile)
+    if explorer is not None and isinstance(agent, TabularAgent):
+        agent.default_explorer = explorer
+    pauses.set_pause(agent, None)
+    if seed is not None:
+        wrapper.explorer.reset(seed)
+        if callable(reseed := getattr(agent, "seed", None)):
+            reseed(seed)
+    return runner
 
 
 def evaluate(
@@ -98,7 +108,7 @@ def evaluate(
 
     Args:
         env: An environment with `Discrete` actions. An exploring wrapper is frozen meanwhile.
-        agent: A `QLearning`, or any object with `act` and `learn`.
+        agent: One of `lg.agents`, or any object with `act` and `learn`.
         episodes: How many episodes to run.
         seed: Seeds the environment and tie-breaking.
         max_steps: Cuts an episode short. A greedy policy can loop for ever, so a task with no
@@ -129,7 +139,7 @@ def _separate_randomness(base: stack.Env, agent: Agent, seed: int | None) -> Ite
         base.np_random = np.random.default_rng()
         if isinstance(base, TabularEnv):
             undo.enter_context(base.stream_preserved())
-        if isinstance(agent, QLearning):
+        if isinstance(agent, TabularAgent):
             undo.callback(np.copyto, agent.core.stream, agent.core.stream.copy())
             agent.core.stream[:] = new_stream(Role.EVALUATION, seed)
         yield

@@ -17,6 +17,8 @@ def tables(folder):
     ("world", "options"),
     [
         ("LOCO/Maze-v0", "--explorer memory-loco --replay 2 --slip 0.1 --seed 4"),
+        ("LOCO/RiverSwim-v0,size=4", "--agent psrl --reward-range 0 2"),
+        ("Blackjack-v1", "--agent r-max --known 2 --reward-range -1 1"),
         ("CartPole-v1", "--explorer epsilon-loco --model-steps 500"),
         ("MiniGrid-DoorKey-5x5-v0", "--explorer decay --decay-steps 900"),
     ],

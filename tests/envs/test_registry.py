@@ -37,10 +37,10 @@ def env(request, wrap):
         yield env
 
 
-def test_all_sixteen_are_registered():
+def test_all_are_registered():
     names = [*GRIDWORLDS, *(f"MiniGrid-{name}" for name in GRIDWORLDS), *lg.envs.BENCHMARKS]
+    names += ["RiverSwim", "DeepSea"]
     assert set(IDS) == {f"LOCO/{name}-v0" for name in names}
-    assert len(IDS) == 16
 
 
 @pytest.mark.filterwarnings("error", "ignore:.*(different from the unwrapped|system font)")

@@ -40,15 +40,18 @@ def theorem_1(p, n):
 
 
 def test_the_command_writes_and_prints_table_1_and_figure_1(tmp_path, capsys, monkeypatch):
-    quick = partial(lg.experiments.reproduce_hardness, samples=SAMPLES)
+    quick = partial(lg.experiments.reproduce_hardness, samples=SAMPLES, steps=300)
     monkeypatch.setattr(lg.experiments, "reproduce_hardness", quick)
     monkeypatch.setenv("COLUMNS", "80")
     with pytest.raises(SystemExit, match="0"):
-        main(["reproduce", "hardness", "--out", str(tmp_path), "--seed", "3"])
+        main(["reproduce", "hardness", "--out", str(tmp_path), "--seed", "3", "--trials", "2"])
     assert sorted(each.name for each in tmp_path.iterdir()) == [
         "hardness_figure1.csv",
         "hardness_figure1.png",
         "hardness_figure1_gains.csv",
+        "hardness_regret.csv",
+        "hardness_regret.png",
+        "hardness_regret_orders.csv",
         "hardness_table1.csv",
     ]
     assert imread(tmp_path / "hardness_figure1.png").std() > 0.05
@@ -128,7 +131,7 @@ def test_figure_1_follows_the_papers_recipe(name, seed):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["hardness", "--trials", "200"], "--trials applies only to loco"),
+        (["hardness", "--trials", "1"], "trials must be at least 2"),
         (["hardness", "--seed", "-1"], "seed must be at least 0"),
         (["loco", "--trials", "0"], "trials must be at least 2"),
         (["hard"], "'hardness'"),
