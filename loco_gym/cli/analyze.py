@@ -8,8 +8,8 @@ from typer import Argument, Option
 
 import loco_gym as lg
 from loco_gym.cli.terminal import console, progress_bar, short_name
-from loco_gym.cli.worlds import make_env
 from loco_gym.mdp.model import Source
+from loco_gym.recipes.worlds import make_env
 
 
 def analyze(

@@ -15,8 +15,8 @@ import loco_gym as lg
 from loco_gym import checks
 from loco_gym.agents import AGENTS
 from loco_gym.checkpoints import archive
-from loco_gym.cli.worlds import make_env
 from loco_gym.options import unknown
+from loco_gym.recipes.worlds import make_env
 from loco_gym.stack import Env
 
 _CHECKPOINT = "checkpoint.npz"

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from matplotlib.image import imread
 
-from loco_gym.cli.worlds import make_env
+from loco_gym.recipes.worlds import make_env
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Environments and explorers by name, for the command line and for sweeps."""
