@@ -5,7 +5,7 @@ It needs an older NumPy, so `run.py` starts this in a virtual environment of its
 
 import sys
 
-from statisticalrl_environments.MDPs_discrete.envs.riverswim import RiverSwim
+from statisticalrl_environments.MDPs_discrete.envs.RiverSwim import RiverSwim
 from statisticalrl_learners.MDPs_discrete.UCRL2 import UCRL2
 
 for _ in sys.stdin:

@@ -85,7 +85,9 @@ def train(
     known: Annotated[int | None, _option("Agent", "Tries that R-MAX waits for.", 20)] = None,
     reward_range: Annotated[
         tuple[float, float] | None,
-        _option("Agent", "The least and the greatest reward, if there is no model."),
+        _option(
+            "Agent", "The least and the greatest reward, if there is no model.", metavar="LOW HIGH"
+        ),
     ] = None,
     slip: Annotated[float | None, _option("World", "A gridworld's chance of slipping.")] = None,
     layout_seed: Annotated[

@@ -22,15 +22,16 @@ class RegretOrders(NamedTuple):
 
 
 def regret_orders(env_or_mdp: Source, steps: int, delta: float = 0.05) -> RegretOrders:
-    """Return the orders after `steps` steps, with the undiscounted C. Rewards are in [0, 1]."""
+    """Return the orders after `steps` steps, with the undiscounted C, in the units of rewards."""
     mdp, steps = reachable_part(continuing(as_mdp(env_or_mdp))), checks.integer("steps", steps, 1)
     size, pairs, p0 = mdp.n_states, mdp.rewards.size, smallest_probability(mdp)
     level = math.log(steps * pairs / checks.confidence("delta", delta))
-    travel, norm = diameter(mdp), environmental_norm(mdp, gamma=1)
+    width = float(max(mdp.rewards.max(), 1) - min(mdp.rewards.min(), 0))  # the bounds take it as 1
+    travel, norm = diameter(mdp), environmental_norm(mdp, gamma=1) / width
     factor = norm * math.sqrt(pairs) * (math.sqrt(level / p0) + math.sqrt(size)) + 1
-    growth = math.sqrt(steps * level / p0)
+    growth = width * math.sqrt(steps * level / p0)
     return RegretOrders(
         travel * factor * growth,
         norm * math.sqrt(pairs) * growth,
-        travel * math.sqrt(size * pairs * steps * level),
+        width * travel * math.sqrt(size * pairs * steps * level),
     )

@@ -35,8 +35,9 @@ def learning_curve(axes: Axes, returns: ArrayLike) -> None:
     axes.grid(alpha=0.3)
 
 
-def regret_curve(axes: Axes, runs: Sequence[Regret], **style: Any) -> None:
+def regret_curve(axes: Axes, runs: Regret | Sequence[Regret], **style: Any) -> None:
     """Plot the mean regret of runs of one length, with a 95% interval. `style` goes to `plot`."""
+    runs = [runs] if isinstance(runs, Regret) else runs
     if not runs or any(not np.array_equal(run.steps, runs[0].steps) for run in runs):
         raise ValueError("runs must be one or more results of regret, with the same steps")
     values = np.array([run.values for run in runs])

@@ -167,8 +167,21 @@ class Shy(gym.Env):
 @each_agent
 def test_states_that_never_occur_do_not_cost_linear_regret(make):
     agent = make(Shy(), reward_range=(0, 1))
-    lg.train(Shy(), agent, steps=12_000, seed=0)
-    assert agent.counts[:, 0].sum() < 2500
+    lg.train(Shy(), agent, steps=30_000, seed=0)
+    assert agent.counts[:, 0].sum() < 9000  # taking turns would give 15,000
+
+
+def test_without_a_model_unseen_states_count_until_p0_rules_them_out():
+    agent, gains = A.DistributionNormUCRL(Shy(), p0=0.01, reward_range=(0, 1)), []
+    for steps in (1000, 40_000):
+        lg.train(Shy(), agent, steps=steps, seed=0)
+        gains.append(agent.optimistic_gain)
+    assert gains == pytest.approx([1, 0.55], abs=0.06)
+
+
+def test_a_task_that_is_best_never_ended_gets_a_warning():
+    with pytest.warns(UserWarning, match="use RMax"):
+        A.PSRL(gym.make("CliffWalking-v1"))
 
 
 def test_p0_is_checked_against_the_model_and_the_data():

@@ -20,6 +20,9 @@ class Ball(Protocol):
     def radius(self, samples: int, time: int) -> float:
         """Return the size of a pair's set, in the units that `tilt` takes."""
 
+    def least_chance(self, time: int) -> float:
+        """Return the chance below which a transition to an unseen state is not waited for."""
+
     def tilt(
         self, empirical: Floats, successors: Ints, values: Floats, radius: float, chances: Floats
     ) -> None:
@@ -39,6 +42,10 @@ class L1Ball:
         """Return the bound on the L1 distance."""
         level = math.log(2 * self.n_actions * time / self.delta)
         return math.sqrt(14 * self.n_states * level / samples)
+
+    def least_chance(self, time: int) -> float:
+        """Return 1/√t, which adds no more to the regret than its order."""
+        return 1 / math.sqrt(time)
 
     def tilt(
         self, empirical: Floats, successors: Ints, values: Floats, radius: float, chances: Floats
@@ -74,6 +81,10 @@ class NormBall:
         level = math.log(time * self.n_states * self.n_actions / self.delta)
         rate = math.sqrt(self.support - 1) + math.sqrt(level / self.p0)
         return math.log(min(1 / self.p0, 1 + rate**2 / samples)) if self.support > 1 else 0.0
+
+    def least_chance(self, time: int) -> float:
+        """Return p0."""
+        return self.p0
 
     def tilt(
         self, empirical: Floats, successors: Ints, values: Floats, radius: float, chances: Floats
@@ -112,6 +123,10 @@ class KLBall:
         size = self.n_states
         types = math.lgamma(samples + size) - math.lgamma(samples + 1) - math.lgamma(size)
         return (math.log(size * self.n_actions / self.delta) + types) / samples
+
+    def least_chance(self, time: int) -> float:
+        """Return 1/√t, which adds no more to the regret than its order."""
+        return 1 / math.sqrt(time)
 
     def tilt(
         self, empirical: Floats, successors: Ints, values: Floats, radius: float, chances: Floats

@@ -1,5 +1,6 @@
 """What the planning agents share."""
 
+import warnings
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -11,6 +12,7 @@ from loco_gym.agents.q_table import QTable
 from loco_gym.arrays import Bools, Floats, Ints
 from loco_gym.exploration import Explorer, ReplayBuffer, StateDict
 from loco_gym.mdp import TabularMDP, continuing, dynamics, reachable_part, solve
+from loco_gym.spaces import Indexer
 from loco_gym.states import DiscreteStates, StateFn
 from loco_gym.streams import Role, new_stream
 
@@ -40,13 +42,16 @@ class PlanningAgent(TabularAgent):
         if self.states.size is None:
             raise ValueError(
                 f"{type(self).__name__} must know how many states there are, and cannot count "
-                f"{self.states}: train it on lg.envs.TabularEnv(model), with the task's model"
+                f"{self.states}: pass Tiles of a bounded Box as state_fn, or train it on "
+                "lg.envs.TabularEnv(model), with an exact or estimated model of the task"
             )
         self._shape = self.states.size, self.actions.size
         checks.integer("states × actions", self.states.size * self.actions.size, 1, MAX_PAIRS)
         self.reward_range = _checked(_rewards_of(env) if reward_range is None else reward_range)
+        if (model := _exact_model(env, self)) and "gamma" not in settings:
+            self._warn_of_endless_episodes(model)
         self.settings, self.default_explorer = settings, Explorer(0.0)
-        self._stream, self._task = new_stream(Role.AGENT, seed), _known_task(env, self)
+        self._stream, self._task = new_stream(Role.AGENT, seed), model and continuing(model)
 
     def __repr__(self) -> str:
         settings = "".join(f", {name}={value}" for name, value in self.settings.items())
@@ -98,10 +103,20 @@ class PlanningAgent(TabularAgent):
         agent.core.experience.load(state["experience"])
         for name, array in agent.core.arrays().items():
             array[:] = state["plan"][name]
+            if not np.isfinite(array).all():
+                raise ValueError(f"its {name} are not finite")
         if not np.isin(agent.core.sweeper.policy, range(agent.actions.size)).all():
             raise ValueError("its policy holds actions from outside the action space")
         agent._stream[0] = state["stream"]
         return agent
+
+    def _warn_of_endless_episodes(self, model: TabularMDP) -> None:
+        if model.terminal.any() and (model.rewards[model.reachable & ~model.terminal] < 0).all():
+            warnings.warn(
+                f"every step of this task costs, and {type(self).__name__} maximises the reward a "
+                "step, so it has no reason to end an episode: use RMax, which discounts",
+                stacklevel=4,
+            )
 
     def _occurring(self) -> Bools | None:
         """Mark the states that can occur, which is all that an agent takes from a model."""
@@ -111,28 +126,29 @@ class PlanningAgent(TabularAgent):
         return Experience(self._shape, self.reward_range, most_successors or self._shape[0])
 
 
-def _known_task(env: stack.Env, agent: TabularAgent) -> TabularMDP | None:
-    """Return the task run for ever, if it has an exact model over the agent's states."""
-    if not isinstance(agent.states, DiscreteStates):
-        return None
+def _exact_model(env: stack.Env, agent: TabularAgent) -> TabularMDP | None:
+    """Return the task's exact model, if it has one over the agent's states."""
     try:
-        model = dynamics(env)
-        is_usable = model.counts is None and model.n_states == agent.states.size
-        return continuing(model) if is_usable else None
+        model = dynamics(env) if isinstance(agent.states, DiscreteStates) else None
     except (TypeError, ValueError):
         return None
+    return model if model and model.counts is None and model.n_states == agent.states.size else None
 
 
 def _rewards_of(env: stack.Env) -> RewardRange:
     """Return the range of a model's rewards, widened to [0, 1] if they lie within that."""
     try:
-        rewards = reachable_part(TabularMDP.from_env(env)).transition_rewards.tolist()
+        model = TabularMDP.from_env(env)
     except (TypeError, ValueError) as error:
         raise ValueError(
-            f"the range of rewards is unknown, so pass reward_range=(low, high): {error}"
+            "the range of rewards is unknown, so pass reward_range=(low, high), or "
+            f"--reward-range LOW HIGH: {error}"
         ) from error
+    rewards = reachable_part(model).transition_rewards.tolist()
     if isinstance(table := getattr(env.unwrapped, "P", None), dict):  # a model merges outcomes
-        rewards += [each[2] for row in table.values() for rest in row.values() for each in rest]
+        start = Indexer(env.observation_space, "observation").start
+        rows = (table[start + state] for state in np.flatnonzero(model.reachable & ~model.terminal))
+        rewards += [each[2] for row in rows for outcomes in row.values() for each in outcomes]
     low, high = min(rewards), max(rewards)
     if low >= 0 and high <= 1:
         return 0.0, 1.0

@@ -130,9 +130,14 @@ class Experience:
             getattr(self, name)[:] = state[name]
         for name in ("counts", "direct_counts"):
             getattr(self, name)[: self.totals[1]] = state[name]
-        if (
-            not NONE <= state["ended"] < len(self.tries)
-            or (self.counts[: self.totals[1]] < 1).any()
+        used, pairs = slice(self.totals[1]), np.arange(len(self.tries))
+        counts, direct = self.counts[used], self.direct_counts[used]
+        moves = np.bincount(self.pairs[used], counts, len(pairs)) + (pairs == state["ended"])
+        if not (
+            NONE <= state["ended"] < len(pairs)
+            and np.array_equal(moves, self.tries)
+            and ((counts > 0) & (direct >= 0) & (direct <= counts)).all()
+            and np.isfinite([self.reward_sums, self.reward_squares]).all()
         ):
             raise ValueError("its counts are impossible")
         self.totals[0], self.totals[2] = self.tries.sum(), state["ended"]

@@ -47,6 +47,10 @@ class Posterior:
     def adapt(self, rows: Rows, values: Floats, candidates: Ints) -> None:
         """Do nothing: a drawn model stays as it is."""
 
+    def doubts(self, tries: int, time: int) -> bool:
+        """Keep unseen states in the prior while a pair has under √t tries."""
+        return tries * tries < time
+
     def patience(self, time: int) -> int:
         """Let plans last 1, 2, 3, … steps, so that no unlucky draw lasts long."""
         return int(math.sqrt(2 * time))

@@ -25,6 +25,9 @@ class Belief(Protocol):
     def adapt(self, rows: Rows, values: Floats, candidates: Ints) -> None:
         """Bend the rows towards the current values, before each sweep."""
 
+    def doubts(self, tries: int, time: int) -> bool:
+        """Say whether a pair with this many tries may yet lead to a state that was never seen."""
+
     def patience(self, time: int) -> int:
         """Return the most steps for which to follow one plan."""
 
@@ -103,12 +106,12 @@ class Replanner:
         """List the states that a transition might enter.
 
         Hoping for a state that can never occur would cost linear regret. So where it is unknown
-        which can, unseen ones count only while some pair has at most √(t/SA) tries.
+        which can, unseen ones count only while the belief doubts some pair.
         """
         tries, n_actions = self.experience.tries, self.experience.n_actions
         is_early, count = False, 0
         for pair in range(len(tries) if self.may_have_more else 0):
-            is_early |= self.is_real[pair // n_actions] and tries[pair] ** 2 * len(tries) <= time
+            is_early |= self.is_real[pair // n_actions] and self.belief.doubts(tries[pair], time)
         for state in range(len(self.is_real)):
             self.candidates[count] = state
             count += is_early or self.is_real[state]

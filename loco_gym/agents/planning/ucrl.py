@@ -65,6 +65,10 @@ class Optimism:
                     rows.chances[start : slot + 1],
                 )
 
+    def doubts(self, tries: int, time: int) -> bool:
+        """Say whether a pair's tries may, with a chance over δ/(SAt), have missed a successor."""
+        return tries * self.ball.least_chance(time) < math.log(len(self.radii) * time / self.delta)
+
     def patience(self, time: int) -> int:
         """Follow a plan until a count doubles."""
         return _FOR_EVER
