@@ -16,7 +16,15 @@ from loco_gym.envs import MapError, register_gridworld
 from loco_gym.exploration import Explorer, Move, Rate, ReplayBuffer, Transition, moves, rates
 from loco_gym.mdp import TabularMDP, estimate_model, load_model, save_model, solve, solve_average
 from loco_gym.training import Regret, Result, evaluate, regret, train
-from loco_gym.wrappers import EpsilonLOCO, Explore, MemoryLOCO, wrap_agent, wrap_buffer, wrap_policy
+from loco_gym.wrappers import (
+    EpsilonLOCO,
+    Explore,
+    ExploringStarts,
+    MemoryLOCO,
+    wrap_agent,
+    wrap_buffer,
+    wrap_policy,
+)
 
 __version__ = "0.1.0"
 
@@ -27,6 +35,7 @@ __all__ = [
     "EpsilonLOCO",
     "Explore",
     "Explorer",
+    "ExploringStarts",
     "MapError",
     "MemoryLOCO",
     "Move",

@@ -154,3 +154,10 @@ def time_limits_lifted(env: Env) -> Iterator[None]:
     finally:
         for limit, steps in limits.items():
             limit._max_episode_steps = steps
+
+
+def episode_limit(env: Env) -> int | None:
+    """Return the most steps that an episode can take, by a `TimeLimit` or by MiniGrid's own."""
+    limits = [limit._max_episode_steps for limit in time_limits(env)]
+    own = getattr(env.unwrapped, "max_steps", None)
+    return min([*limits, own] if isinstance(own, int) else limits, default=None)

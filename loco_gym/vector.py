@@ -41,7 +41,7 @@ class Explore(gym.vector.VectorWrapper, HoldsExplorer):
         use_action_mask: bool = False,
     ) -> None:
         super().__init__(_check_type(env))
-        self._explorer = check_explorer(explorer).attach(env, state_fn)
+        self._explorer = check_explorer(explorer, env.single_action_space).attach(env, state_fn)
         self._link = cast(VectorLink, self._explorer.link)
         if seed is not None:
             self._explorer.seed(seed)

@@ -6,7 +6,6 @@ from typing import Any, SupportsFloat
 import numpy as np
 
 from loco_gym import stack
-from loco_gym.agents.protocol import Agent
 from loco_gym.agents.q_table import QTable
 from loco_gym.arrays import Floats, Ints
 from loco_gym.exploration import Explorer, StateDict
@@ -67,7 +66,7 @@ class TabularAgent(ABC):
 
     def act_on_key(self, state: int) -> int:
         """`act`, for a key and an index. For `train`: nothing is checked."""
-        return self._bound.act(state)
+        return int(self._bound.act(state))
 
     def learn_on_keys(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
@@ -98,7 +97,7 @@ class TabularAgent(ABC):
                 "pass the environment, and any state_fn, that it was trained with"
             )
 
-    def _use(self, core: Agent) -> None:
+    def _use(self, core: Any) -> None:
         self.core, self._bound = core, bind(core)
 
 

@@ -29,6 +29,8 @@ class QLearning(TabularAgent):
         env: Gives the spaces, of which the actions' must be `Discrete`, and MiniGrid's true state.
         alpha: The learning rate α.
         gamma: The discount γ.
+        initial: The value that every action starts with. A high one makes the agent try them all.
+        bonus: Adds bonus/√n to the reward of an action that has been tried n times.
         replay: How many stored transitions to learn from again after each step.
         buffer: Where they come from, such as a `MemoryLOCO`'s `buffer`. The agent stores each step
             there unless a wrapper has. By default it keeps 100,000 in a buffer of its own.
@@ -44,6 +46,8 @@ class QLearning(TabularAgent):
         alpha: float = 0.5,
         gamma: float = 0.99,
         *,
+        initial: float = 0.0,
+        bonus: float = 0.0,
         replay: int = 0,
         buffer: ReplayBuffer | None = None,
         seed: int | None = None,
@@ -57,6 +61,7 @@ class QLearning(TabularAgent):
             self.actions.size,
         )
         checks.integer("states × actions", shape[0] * shape[1], 1, MAX_TABLE_ENTRIES)
+        self.initial, bonus = checks.real("initial", initial), checks.real("bonus", bonus, 0)
         replay = checks.integer("replay", replay, 0, 100_000)
         if buffer is None:
             buffer = ReplayBuffer() if replay else ReplayBuffer(1)
@@ -70,13 +75,15 @@ class QLearning(TabularAgent):
             )
         self._use(
             QTable(
-                q=np.zeros(shape),
+                q=np.full(shape, self.initial) if self.initial else np.zeros(shape),
                 alpha=checks.probability("alpha", alpha),
                 gamma=checks.probability("gamma", gamma),
                 stream=new_stream(Role.AGENT, seed),
                 replay=replay,
                 buffer=buffer,
                 buffered=buffer.added.copy(),
+                bonus=bonus,
+                counts=np.zeros(shape if bonus else (0, 0)),
             )
         )
         self.default_explorer = default_explorer()
@@ -97,7 +104,7 @@ class QLearning(TabularAgent):
             raise ValueError(f"q must have shape {self.q.shape}, got {table.shape}")
         if not np.isfinite(table).all():
             raise ValueError("q must hold finite numbers")
-        self._use(replace(self.core, q=_with_spare_rows(table) if self.grows else table))
+        self._use(self._grown(table) if self.grows else replace(self.core, q=table))
 
     @property
     def keys(self) -> Ints:
@@ -123,12 +130,12 @@ class QLearning(TabularAgent):
         self._use(replace(self.core, gamma=checks.probability("gamma", gamma)))
 
     def values(self, observation: Any) -> Floats:
-        """Return each action's value. A state that was never learned from has zeros."""
-        return np.array(self.core.q[self._find_row(self.states.recall(observation))])
+        """Return each action's value. A state that was never learned from has `initial`."""
+        return self.row(self.states.recall(observation)).copy()
 
     def act_on_key(self, state: int) -> int:
         """`act`, for a key and an index. For `train`: nothing is checked."""
-        return self._bound.act(self._find_row(state))
+        return self._bound.act(self._find_row(state))  # type: ignore[no-any-return]
 
     def learn_on_keys(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
@@ -137,6 +144,17 @@ class QLearning(TabularAgent):
         if self.grows:
             state, next_state = self._claim_row(state), self._claim_row(next_state)
         self._bound.learn(state, action, reward, next_state, terminated)
+
+    def row(self, state: int) -> Floats:
+        """`values`, for a key. For `train`: nothing is checked."""
+        return self.core.row(self._find_row(state))
+
+    def change(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> float:
+        """Return what `learn_on_keys` would add to the action's value."""
+        rows = self._find_row(state), self._find_row(next_state)
+        return self._bound.change(rows[0], action, reward, rows[1], terminated)  # type: ignore[no-any-return]
 
     def greedy_core(self) -> QTable:
         """Return the table itself, which is always greedy."""
@@ -153,6 +171,8 @@ class QLearning(TabularAgent):
             "alpha": self.alpha,
             "gamma": self.gamma,
             "replay": self.core.replay,
+            "optimism": {"initial": self.initial, "bonus": self.core.bonus},
+            "counts": self.core.counts[: len(self.q)],
             "spaces": self._spaces(),
             "q": self.q,
             "keys": self.keys if self.grows else None,
@@ -165,7 +185,8 @@ class QLearning(TabularAgent):
         cls, state: StateDict, env: stack.Env, buffer: ReplayBuffer, state_fn: StateFn | None
     ) -> Self:
         """Rebuild an agent."""
-        agent = cls(env, state["alpha"], state["gamma"], replay=state["replay"], state_fn=state_fn)
+        options = {"replay": state["replay"], **state.get("optimism", {})}
+        agent = cls(env, state["alpha"], state["gamma"], state_fn=state_fn, **options)
         agent._check_spaces(state["spaces"])
         if agent.grows:
             agent._row_of = {key: row for row, key in enumerate(state["keys"].tolist())}
@@ -174,11 +195,13 @@ class QLearning(TabularAgent):
         if table.shape[1:] != (agent.actions.size,):
             raise ValueError(f"q must have {agent.actions.size} columns, got shape {table.shape}")
         agent.q = state["q"]
+        if agent.core.bonus:
+            agent.core.counts[: len(agent.q)] = state["counts"]
         agent.core.stream[0], agent.core.buffered[0] = state["stream"], state["buffered"]
         return agent
 
     def _find_row(self, state: int) -> int:
-        """Return a state's row, or for a new state the first spare one, which holds zeros."""
+        """Return a state's row, or for a new state the first spare one, which is untouched."""
         return self._row_of.get(state, len(self._row_of)) if self.grows else state
 
     def _claim_row(self, state: int) -> int:
@@ -186,12 +209,16 @@ class QLearning(TabularAgent):
         if row is None:
             row = len(self._row_of)
             if row + 1 == len(self.core.q):
-                self._use(replace(self.core, q=_with_spare_rows(self.core.q)))
+                self._use(self._grown(self.core.q))
             self._row_of[state] = row
         return row
 
-
-def _with_spare_rows(table: Floats) -> Floats:
-    if len(table) >= MAX_GROWN_STATES or 2 * table.size > MAX_TABLE_ENTRIES:
-        raise ValueError(f"the table is full at {len(table):,} states: use a coarser state_fn")
-    return np.pad(table, ((0, max(4, len(table))), (0, 0)))
+    def _grown(self, table: Floats) -> QTable:
+        """Return the core with this table, and spare rows."""
+        if len(table) >= MAX_GROWN_STATES or 2 * table.size > MAX_TABLE_ENTRIES:
+            raise ValueError(f"the table is full at {len(table):,} states: use a coarser state_fn")
+        q = np.pad(table, ((0, max(4, len(table))), (0, 0)), constant_values=self.initial)
+        counts = self.core.counts[: len(q)]
+        if self.core.bonus:
+            counts = np.pad(counts, ((0, len(q) - len(counts)), (0, 0)))
+        return replace(self.core, q=q, counts=counts)

@@ -21,6 +21,8 @@ class QTable:
     replay: int
     buffer: ReplayBuffer
     buffered: Ints  # the buffer's count of additions at the latest update
+    bonus: float
+    counts: Floats  # the tries of each action, if there is a bonus
 
     def act(self, state: int) -> int:
         """Return a greedy action, with ties broken at random."""
@@ -46,6 +48,8 @@ class QTable:
         """Update from one transition, and then from `replay` stored ones."""
         if not math.isfinite(reward):
             raise ValueError("reward must be a finite number")
+        if self.bonus:
+            self.counts[state, action] += 1
         self._update(state, action, reward, next_state, terminated)
         if self.replay:
             if self.buffer.added[0] == self.buffered[0]:  # no wrapper has stored this step for us
@@ -68,9 +72,22 @@ class QTable:
     def _update(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
+        change = self.change(state, action, reward, next_state, terminated)
+        self.q[unsigned(state), unsigned(action)] += change
+
+    def change(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> float:
+        """Return α·TD for a transition."""
         future = 0.0 if terminated else _largest(self.q[unsigned(next_state)])
         entry = unsigned(state), unsigned(action)
-        self.q[entry] += self.alpha * (reward + self.gamma * future - self.q[entry])
+        if self.bonus:
+            reward += self.bonus / math.sqrt(max(self.counts[entry], 1))
+        return float(self.alpha * (reward + self.gamma * future - self.q[entry]))
+
+    def row(self, state: int) -> Floats:
+        """Return a state's values."""
+        return self.q[state]  # type: ignore[no-any-return]
 
 
 @kernel

@@ -3,9 +3,10 @@
 from loco_gym.exploration import moves, rates
 from loco_gym.exploration.buffer import Batch, ReplayBuffer
 from loco_gym.exploration.explorer import Explorer, check_explorer, default_explorer
-from loco_gym.exploration.protocols import Choice, Move, Rate, StateDict, Transition
+from loco_gym.exploration.protocols import Basic, Choice, Move, Rate, StateDict, Transition
 
 __all__ = [
+    "Basic",
     "Batch",
     "Choice",
     "Explorer",

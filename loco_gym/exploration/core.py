@@ -1,21 +1,36 @@
 """The explorer's decision, on indices, for Python callers and the compiled loop alike."""
 
+from typing import Any
+
 import numpy as np
 
 from loco_gym.arrays import Bools, Floats, Ints
-from loco_gym.exploration.protocols import Move, Rate, Transition
+from loco_gym.exploration.protocols import Basic, Move, Rate, Transition
 from loco_gym.jit import bind, compilable, is_compilable
 from loco_gym.streams import Stream, uniform
 
 NOWHERE = -1
 
 
+class _Completed(Basic):
+    """A user's rule, with the defaults for any optional methods that it lacks."""
+
+    def __init__(self, rule: Any) -> None:
+        names = "epsilon", "action", "observe", "start_episode", "insists", "listen"
+        vars(self).update({name: getattr(rule, name) for name in names if hasattr(rule, name)})
+
+
+def _callable(rule: Any) -> Any:
+    """Beside a user's rule, ours still runs compiled. Only numbers can be passed to it then."""
+    return bind(rule) if is_compilable(rule) else _Completed(rule)
+
+
 @compilable
 class ExplorerCore:
     """A rate and a move, with the state that joins them."""
 
-    rate: Rate
-    move: Move
+    rate: Any
+    move: Any
     stream: Stream
     training: Bools
     position: Ints  # where the latest transition ended, if its episode goes on
@@ -24,7 +39,7 @@ class ExplorerCore:
         self, rate: Rate, move: Move, stream: Stream, training: Bools, position: Ints
     ) -> None:
         if not (is_compilable(rate) and is_compilable(move)):
-            rate, move = bind(rate), bind(move)  # beside a user's rule, ours still runs compiled
+            rate, move = map(_callable, (rate, move))
         self.rate, self.move = rate, move
         self.stream, self.training, self.position = stream, training, position
 
@@ -32,7 +47,10 @@ class ExplorerCore:
         """Return the action to execute, whether it explores, and the chance that it would."""
         if not self.training[0]:
             return proposal, False, 0.0
-        epsilon = float(self.rate.epsilon(state))
+        if self.position[0] != state:
+            self.rate.start_episode()
+            self.move.start_episode()
+        epsilon = 1.0 if self.move.insists() else float(self.rate.epsilon(state))
         if not 0 <= epsilon <= 1:
             raise ValueError("the rate returned an epsilon that is not between 0 and 1")
         if uniform(self.stream) >= epsilon:
@@ -90,6 +108,7 @@ class CopiesCore:
     def choose(self, copy: int, state: int, n_actions: int) -> tuple[int, bool, float]:
         """Return the move's action if the copy explores, whether it does, and the chance."""
         self._select(copy)
+        self.explorer.position[0] = self.positions[copy]
         choice = self.explorer.choose(state, 0, n_actions)
         self._select(0)
         return choice

@@ -8,6 +8,7 @@ from typing import Any, Self, cast
 
 import gymnasium as gym
 import numpy as np
+from numpy.typing import ArrayLike
 
 from loco_gym import checks, stack
 from loco_gym.arrays import Ints
@@ -15,10 +16,10 @@ from loco_gym.exploration import vector
 from loco_gym.exploration.actions import BoxActions
 from loco_gym.exploration.copies import CopiesLink
 from loco_gym.exploration.core import NOWHERE, ExplorerCore
-from loco_gym.exploration.moves import Uniform
+from loco_gym.exploration.moves import Frontier, Uniform
 from loco_gym.exploration.per_copy import PerCopy
-from loco_gym.exploration.protocols import Choice, Move, Rate, StateDict
-from loco_gym.exploration.rates import DEFAULT_EPSILON, Constant, Oracle
+from loco_gym.exploration.protocols import Choice, Move, Rate, StateDict, listens
+from loco_gym.exploration.rates import DEFAULT_EPSILON, Constant, Expeditions, Oracle
 from loco_gym.exploration.registry import build_rule, dump_rule
 from loco_gym.exploration.single import SingleLink
 from loco_gym.jit import bind, is_compilable
@@ -115,7 +116,8 @@ class Explorer:
         """
         if self._patience and self.training:
             self._patience -= 1
-            if not self._patience and not isinstance(self.rate, Constant | Oracle):
+            is_blind = isinstance(self.rate, Constant | Oracle) and isinstance(self.move, Uniform)
+            if not (self._patience or is_blind):
                 message = "the explorer is never told what happens: call observe, or wrap_buffer"
                 warnings.warn(message, stacklevel=2)
         return self.link.choose(observation, action, mask)
@@ -132,6 +134,16 @@ class Explorer:
         """Report the step that was executed."""
         self._patience = 0
         self.link.observe(observation, action, reward, next_observation, terminated, truncated)
+
+    def listen(self, values: ArrayLike, change: float = 0.0) -> None:
+        """Tell Boltzmann or VDBE the agent's values in this state, and its latest update α·TD."""
+        row = checks.floats("values", values)
+        if row.shape != (self.link.actions.size,) or not np.isfinite(row).all():
+            raise ValueError(
+                f"values must be one finite number for each action, got {values!r:.60}"
+            )
+        for rule in filter(listens, (self.rate, self.move)):
+            cast(Any, rule).listen(row, checks.real("change", change))
 
     def reset(self, seed: int | None = None) -> None:
         """Start afresh: forget memory and schedule, and reseed from `seed` and one's own seed."""
@@ -224,6 +236,11 @@ class Explorer:
             self.rate.check_states(link.states)
             for layout in link.layouts:
                 self.rate.check_layout(layout)
+        for rule in filter(listens, (self.rate, self.move)) if isinstance(link, CopiesLink) else ():
+            raise TypeError(
+                f"{type(rule).__name__} needs the agent's values, which only QLearning in train, "
+                "or explorer.listen on a single environment, can give it"
+            )
         if isinstance(link.actions, BoxActions) and not isinstance(self.move, Uniform):
             raise TypeError(f"{type(self.move).__name__} needs Discrete actions: use moves.Uniform")
 
@@ -232,16 +249,21 @@ class Explorer:
         self._is_seeded = any(seed is not None for seed in seeds)
 
 
-def default_explorer() -> Explorer:
-    """Return the explorer that is used where none is given: ε-greedy with ε = 0.1."""
-    return Explorer(DEFAULT_EPSILON)
+def default_explorer(actions: gym.Space[Any] | None = None) -> Explorer:
+    """Return the explorer that is used where none is given: expeditions to the frontier.
+
+    Actions in a `Box` cannot be counted, so they are drawn at random with ε = 0.1.
+    """
+    if isinstance(actions, gym.spaces.Box):
+        return Explorer(DEFAULT_EPSILON)
+    return Explorer(Expeditions(), Frontier())
 
 
-def check_explorer(explorer: Explorer | None) -> Explorer:
-    """Return `explorer`, or the default one for None."""
+def check_explorer(explorer: Explorer | None, actions: gym.Space[Any] | None = None) -> Explorer:
+    """Return `explorer`, or for None the default one for these actions."""
     if not isinstance(explorer, Explorer | None):
         raise TypeError(f"explorer must be an Explorer, like Explorer(0.1), got {explorer!r}")
-    return explorer or default_explorer()
+    return explorer or default_explorer(actions)
 
 
 def _describe(rule: object) -> str:

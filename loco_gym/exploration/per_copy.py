@@ -36,6 +36,14 @@ class PerCopy:
         """Tell the selected rule."""
         self.rules[self._selected[0]].observe(transition)
 
+    def start_episode(self) -> None:
+        """Tell the selected rule, if it asks."""
+        getattr(self.rules[self._selected[0]], "start_episode", bool)()
+
+    def insists(self) -> Any:
+        """Ask the selected move, if it can answer."""
+        return getattr(self.rules[self._selected[0]], "insists", bool)()
+
     def reset(self) -> None:
         """Reset every instance."""
         for rule in self.rules:

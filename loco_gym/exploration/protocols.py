@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
+from loco_gym.arrays import Floats
+
 StateDict: TypeAlias = dict[str, Any]
 
 
@@ -52,3 +54,31 @@ class Move(Rule, Protocol):
 
     def action(self, state: int, n_actions: int, draw: float) -> int:
         """Return the action to take, given a random `draw` from [0, 1)."""
+
+
+class Basic:
+    """A base for rules. It holds what a rule may add to its protocol, and does nothing."""
+
+    def observe(self, transition: Transition) -> None:
+        """Take note of a transition."""
+
+    def reset(self) -> None:
+        """Forget all that was observed."""
+
+    def start_episode(self) -> None:
+        """Get ready for the first choice of an episode."""
+
+    def insists(self) -> bool:
+        """Say whether this move must go on exploring, whatever the rate says."""
+        return False
+
+    def listen(self, values: Floats, change: float) -> None:
+        """Hear the agent's values in its current state, and its latest update α·TD, or 0.
+
+        `train` tells a rule those of `QLearning`, before each choice and after each update.
+        """
+
+
+def listens(rule: object) -> bool:
+    """Say whether a rule needs the agent's values."""
+    return getattr(type(rule), "listen", Basic.listen) is not Basic.listen

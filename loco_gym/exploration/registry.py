@@ -7,7 +7,10 @@ from loco_gym.exploration import moves, rates
 from loco_gym.exploration.per_copy import PerCopy
 from loco_gym.exploration.protocols import StateDict
 
-RULES: list[Any] = [rates.Constant, rates.Decay, rates.Oracle, rates.Memory, moves.Uniform]
+RULES: list[Any] = [
+    *(rates.Constant, rates.Decay, rates.Expeditions, rates.Memory, rates.Oracle, rates.VDBE),
+    *(moves.Boltzmann, moves.Frontier, moves.Persistent, moves.Uniform),
+]
 """The rules that a checkpoint may name. Nothing else is built unless the user lists it."""
 
 

@@ -41,7 +41,7 @@ def compilable(cls: type[T]) -> type[T]:
     typeof_impl.register(packed)(
         lambda value, _: numba_type([numba.typeof(field) for field in value], packed)
     )
-    for name, method in vars(cls).items():
+    for name, method in inspect.getmembers(cls):
         if inspect.isfunction(method) and not name.startswith("__"):
             _expose(numba_type, name, method)
 

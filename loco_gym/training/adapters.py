@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 
 from loco_gym import stack
-from loco_gym.agents import Agent, TabularAgent
+from loco_gym.agents import Agent, QLearning
 from loco_gym.arrays import Ints
 from loco_gym.envs.tabular import Simulator
 from loco_gym.exploration import Explorer
@@ -117,7 +117,8 @@ class ObservingAgent:
 class KeyedAgent:
     """Q-learning with a table that grows."""
 
-    def __init__(self, agent: TabularAgent, states: States) -> None:
+    def __init__(self, agent: QLearning, states: States) -> None:
+        self.row, self.change = agent.row, agent.change
         self.act, self._learn, self._timeless = (
             agent.act_on_key,
             agent.learn_on_keys,
@@ -149,3 +150,35 @@ class CountingAgent:
         """Count a transition, and pass it on."""
         self.counts[state, action] += 1
         self.agent.learn(state, action, reward, next_state, terminated)
+
+
+@compilable
+@dataclass(eq=False)
+class TellingAgent:
+    """Q-learning that tells a rule its values and its updates."""
+
+    agent: Any
+    rule: Any
+
+    def act(self, state: int) -> int:
+        """Return the agent's action."""
+        self.rule.listen(self.agent.row(state), 0.0)
+        return int(self.agent.act(state))
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        """Pass a transition on to the agent."""
+        change = self.agent.change(state, action, reward, next_state, terminated)
+        self.agent.learn(state, action, reward, next_state, terminated)
+        self.rule.listen(self.agent.row(next_state), change)
+
+    def row(self, state: int) -> Any:
+        """Return the agent's values, for a second rule."""
+        return self.agent.row(state)
+
+    def change(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> Any:
+        """Return the agent's update, for a second rule."""
+        return self.agent.change(state, action, reward, next_state, terminated)

@@ -10,6 +10,7 @@ from loco_gym import checks, stack
 from loco_gym.agents import Agent, QLearning, TabularAgent
 from loco_gym.arrays import Ints
 from loco_gym.envs import TabularEnv
+from loco_gym.exploration.protocols import listens
 from loco_gym.jit import bind, chunk_sizes, is_compilable, pack, uncompiled
 from loco_gym.states import DiscreteStates, MiniGridStates, states_of
 from loco_gym.training import inspection
@@ -19,6 +20,7 @@ from loco_gym.training.adapters import (
     KeyedAgent,
     ObservingAgent,
     SimulatedWorld,
+    TellingAgent,
 )
 from loco_gym.training.loop import BETWEEN_EPISODES, Episode, Log, World, interact
 from loco_gym.training.pauses import MAX_TRAIL, Pause, Trail, position
@@ -136,9 +138,12 @@ class Runner:
         if not inspection.is_ours(agent):
             learner: Any = ObservingAgent(agent, self._world)
         elif agent.grows:
-            learner = KeyedAgent(agent, self.states)
+            learner = KeyedAgent(cast(QLearning, agent), self.states)
         else:
             learner = self._greedy or agent.core
+        if self._learning and type(agent) is QLearning and not isinstance(learner, ObservingAgent):
+            for rule in filter(listens, (self._wrapper.explorer.rate, self._wrapper.explorer.move)):
+                learner = TellingAgent(learner, rule)
         if self._tally is not None:
             learner = CountingAgent(learner, self._tally)
         return cast(Agent, pack(learner) if self._compiled else bind(learner))

@@ -82,8 +82,7 @@ class Explore(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs, 
     ) -> None:
         if isinstance(explorer, _Snapshot):
             explorer = deepcopy(explorer.explorer)
-        self._explorer = check_explorer(explorer)
-        stack.check_env_type(env)
+        self._explorer = check_explorer(explorer, stack.check_env_type(env).action_space)
         gym.utils.RecordConstructorArgs.__init__(
             self,
             explorer=explorer and _Snapshot(explorer),

@@ -76,7 +76,9 @@ class PlanningAgent(TabularAgent):
     def greedy_core(self) -> QTable:
         """Return a core that is greedy for `q`, with no optimism."""
         buffer = ReplayBuffer(1)
-        return QTable(self.q, 0.0, 0.0, self._stream, 0, buffer, buffer.added)
+        return QTable(
+            self.q, 0.0, 0.0, self._stream, 0, buffer, buffer.added, 0.0, np.zeros((0, 0))
+        )
 
     def seed(self, seed: int | None) -> None:
         """Reseed the agent's own choices. What it has learned stays."""

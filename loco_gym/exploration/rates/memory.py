@@ -6,14 +6,14 @@ from loco_gym import checks
 from loco_gym.arrays import Ints
 from loco_gym.complexity.window import Window
 from loco_gym.exploration.buffer import DEFAULT_CAPACITY, ReplayBuffer
-from loco_gym.exploration.protocols import StateDict, Transition
+from loco_gym.exploration.protocols import Basic, StateDict, Transition
 from loco_gym.exploration.rates.mixture import DEFAULT_ETA, DEFAULT_TAU, describe, mix, own_schedule
 from loco_gym.exploration.rates.schedules import DEFAULT_EPSILON, Decay
 from loco_gym.jit import compilable
 
 
 @compilable
-class Memory:
+class Memory(Basic):
     """m-LOCO's rate, (1 − η)·ε + η·κ, for κ estimated from the last τ transitions (Algorithm 6).
 
     The transitions outlast an episode. Before the first one, the rate is ε.

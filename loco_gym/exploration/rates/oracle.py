@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from loco_gym import checks
 from loco_gym.arrays import Floats, Ints
 from loco_gym.complexity.values import StateValues
-from loco_gym.exploration.protocols import StateDict, Transition
+from loco_gym.exploration.protocols import Basic, StateDict, Transition
 from loco_gym.exploration.rates.mixture import DEFAULT_ETA, describe, mix, own_schedule
 from loco_gym.exploration.rates.schedules import DEFAULT_EPSILON, Decay
 from loco_gym.jit import compilable
@@ -26,7 +26,7 @@ _ABSENT = -1
 
 
 @compilable
-class Oracle:
+class Oracle(Basic):
     """ε-LOCO's rate, (1 − η)·ε + η·O(s), for a fixed value O(s) in each state (Algorithm 2).
 
     In a state that an estimated model knows nothing of, the rate is ε.

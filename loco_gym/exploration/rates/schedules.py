@@ -6,7 +6,7 @@ import numpy as np
 
 from loco_gym import checks
 from loco_gym.arrays import Ints
-from loco_gym.exploration.protocols import StateDict, Transition
+from loco_gym.exploration.protocols import Basic, StateDict, Transition
 from loco_gym.jit import compilable
 
 DEFAULT_EPSILON = 0.1
@@ -14,7 +14,7 @@ DEFAULT_DECAY_STEPS = 10_000
 
 
 @compilable
-class Constant:
+class Constant(Basic):
     """Explores with the same chance at every step: ε-greedy."""
 
     value: float
@@ -29,12 +29,6 @@ class Constant:
         """Return ε."""
         return self.value
 
-    def observe(self, transition: Transition) -> None:
-        """Do nothing: this rate has no memory."""
-
-    def reset(self) -> None:
-        """Do nothing: this rate has no memory."""
-
     def state_dict(self) -> StateDict:
         """Return the rate as plain data."""
         return {"epsilon": self.value}
@@ -46,7 +40,7 @@ class Constant:
 
 
 @compilable
-class Decay:
+class Decay(Basic):
     """Moves ε in a straight line from `start` to `end` over `steps` transitions, then holds it."""
 
     start: float

@@ -74,7 +74,7 @@ class Hook:
         else:
             if explorer is None and saved:
                 explorer = Explorer.from_state_dict(saved[0])
-            self.source = OwnExplorer(model, check_explorer(explorer), state_fn)
+            self.source = OwnExplorer(model, check_explorer(explorer, model.action_space), state_fn)
         self.saved = {"explorers": saved, "in_wrappers": in_wrappers, "state_fn": state_fn}
         self._env, self._observations = model.env, []
         model._init_callback = self

@@ -1,13 +1,13 @@
-"""Moves: what an exploring step does."""
+"""The move of ε-greedy and of LOCO."""
 
 from typing import Self
 
-from loco_gym.exploration.protocols import StateDict, Transition
+from loco_gym.exploration.protocols import Basic, StateDict
 from loco_gym.jit import compilable
 
 
 @compilable
-class Uniform:
+class Uniform(Basic):
     """Takes every action with equal chance, as ε-greedy and LOCO do."""
 
     def __repr__(self) -> str:
@@ -16,12 +16,6 @@ class Uniform:
     def action(self, state: int, n_actions: int, draw: float) -> int:
         """Return a random action."""
         return int(draw * n_actions)
-
-    def observe(self, transition: Transition) -> None:
-        """Do nothing: this move has no memory."""
-
-    def reset(self) -> None:
-        """Do nothing: this move has no memory."""
 
     def state_dict(self) -> StateDict:
         """Return the move as plain data."""

@@ -1,0 +1,163 @@
+"""The default move: go and try what has been tried least."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from loco_gym import checks
+from loco_gym.arrays import Floats, Ints
+from loco_gym.exploration.moves.graph import Graph
+from loco_gym.exploration.moves.routes import NO_ROUTE, Routes
+from loco_gym.exploration.protocols import Basic, StateDict, Transition
+from loco_gym.jit import compilable, unsigned
+
+_WORK_A_STEP = 8  # edges that searches may look at, on average
+_FREE_WORK = 20_000
+_HABITS = 32  # actions beyond this many share their statistics
+_COUNTERS = np.dtype([("idle", "i8"), ("steps", "i8"), ("due", "i8"), ("owed", "f8")])
+_UNDECIDED, _SEARCHING, _RETURNING = range(3)
+_PARTS, _ARRAYS = ("graph", "routes", "paid_routes"), ("yields", "counters", "errands")
+
+
+@compilable
+class Frontier(Basic):
+    """Walks the transitions seen so far to the nearest action with fewer than m tries.
+
+    m starts at 1, and doubles when no such action can be reached, so that no unlucky slip hides a
+    way for good. Of a state's least tried actions it prefers those that have most often found new
+    states after the same last move, which in a gridworld means keeping its direction.
+
+    One sight of a reward teaches an agent little, so some episodes first go back to the best one.
+
+    Args:
+        returns: The share of this move's steps to spend on that, at most.
+        capacity: The states to remember, with 8 actions and transitions each on average. When the
+            memory is full it starts afresh. It takes up to 700 bytes a state, as it fills.
+    """
+
+    graph: Graph
+    returns: float
+    routes: Routes
+    paid_routes: Routes
+    errands: Ints  # what each copy is doing in this episode
+    copy: Ints
+    yields: Floats  # for a last move and an action: first tries, and the new states that they found
+    counters: NDArray[Any]
+
+    def __init__(self, returns: float = 0.5, *, capacity: int = 250_000) -> None:
+        self.graph = Graph(checks.integer("capacity", capacity, 10, 100_000_000))
+        self.returns = checks.probability("returns", returns)
+        self.routes, self.paid_routes = Routes(self.graph, False), Routes(self.graph, True)
+        self.errands, self.copy = np.zeros((2, 1), np.int64)
+        self.yields, self.counters = np.zeros((_HABITS, _HABITS, 2)), np.zeros(1, _COUNTERS)
+
+    def __repr__(self) -> str:
+        return f"Frontier({self.returns}, capacity={len(self.graph.nodes) - 1})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_state_dict, (self.state_dict(),)  # most of the memory is empty
+
+    def action(self, state: int, n_actions: int, draw: float) -> int:
+        """Return an action to try here, or the next on the way to one."""
+        self._make_room(n_actions)
+        node, counters, copy = self.graph.node(state), self.counters[0], self.copy[0]
+        allowance = _FREE_WORK + _WORK_A_STEP * counters["steps"]
+        if self.errands[copy] == _UNDECIDED:
+            self.errands[copy] = _RETURNING if counters["owed"] > 0 else _SEARCHING
+        if self.graph.sizes[0]["pay"]:
+            counters["owed"] += self.returns - (self.errands[copy] == _RETURNING)
+        if self.errands[copy] == _RETURNING:
+            if counters["steps"] >= counters["due"]:  # the graph may hold a shorter way by now
+                self.paid_routes.restart(1)
+                counters["due"] = counters["steps"] + counters["steps"] // 8
+            action = self.paid_routes.next_action(node, allowance)
+            if action != NO_ROUTE:
+                return action
+            self.errands[copy] = _SEARCHING
+            if self.paid_routes.is_target(node):
+                return int(self.graph.nodes[node]["paid_action"])
+        counters["idle"] += 1
+        if counters["idle"] > 100 + 8 * self.graph.sizes[0]["nodes"]:  # too far, or too risky
+            self.routes.restart(2 * self.routes.clock[0]["level"])
+            counters["idle"] = 0
+        action = self.routes.next_action(node, allowance)
+        counters["idle"] *= not self.routes.is_target(node)
+        return self._try(node, n_actions, draw) if action == NO_ROUTE else action
+
+    def has_arrived(self, state: int) -> bool:
+        """Say whether a state is on the frontier."""
+        self._make_room(1)
+        return self.routes.is_target(self.graph.node(state))
+
+    def start_episode(self) -> None:
+        """Leave it to the next choice where this episode goes."""
+        self.errands[self.copy[0]] = _UNDECIDED
+
+    def observe(self, transition: Transition) -> None:
+        """Add a transition to the graph."""
+        graph, action = self.graph, transition.action
+        self._make_room(action + 1)
+        node = graph.node(transition.state)
+        known, last_move = graph.sizes[0]["nodes"], graph.nodes[unsigned(node)]["arrival"]
+        target = 0 if transition.terminated else graph.node(transition.next_state)
+        graph.nodes[unsigned(node)]["is_start"] |= transition.first
+        graph.add(node, action, target, transition.reward)
+        self.counters[0]["steps"] += 1
+        tries = graph.pair(node, action)["tries"]
+        if tries == 1:
+            self.yields[last_move % _HABITS, action % _HABITS, 0] += 1
+            self.yields[last_move % _HABITS, action % _HABITS, 1] += target > known
+        elif tries & (tries - 1) == 0:  # checked each time that the evidence has doubled
+            self.routes.review(node, action)
+            self.paid_routes.review(node, action)
+
+    def _make_room(self, n_actions: int) -> None:
+        if self.graph.make_room(n_actions):
+            self.routes.restart(1)
+            self.paid_routes.restart(1)
+
+    def _try(self, node: int, n_actions: int, draw: float) -> int:
+        """Draw one of a node's least tried actions, in one pass."""
+        graph, chosen, total = self.graph, 0, 0.0
+        least, last_move = graph.nodes[node]["least"], graph.nodes[node]["arrival"]
+        for action in range(n_actions):
+            if graph.pair(node, action)["attempts"] == least:
+                habit = self.yields[last_move % _HABITS, action % _HABITS]
+                weight = ((habit[1] + 1) / (habit[0] + 2)) ** 4 * (16 if action == last_move else 1)
+                total += weight
+                share = weight / total
+                chosen = action if draw < share else chosen
+                draw = draw / share if draw < share else (draw - share) / (1 - share)
+        graph.attempt(node, chosen)
+        return chosen
+
+    def reset(self) -> None:
+        """Forget everything."""
+        self.graph.clear()
+        for routes in (self.routes, self.paid_routes):
+            routes.restart(1)
+            routes.clock["work"] = 0
+        self.yields[:], self.counters[:], self.errands[:] = 0, 0, _UNDECIDED
+
+    def spread(self, copies: int) -> Ints:
+        """Share the graph among copies, and return the array that selects one."""
+        vars(self)["errands"] = np.pad(self.errands, (0, max(0, copies - len(self.errands))))
+        return self.copy
+
+    def state_dict(self) -> StateDict:
+        """Return the move as plain data."""
+        state = {name: getattr(self, name).state_dict() for name in _PARTS}
+        state |= {name: getattr(self, name) for name in ("returns", *_ARRAYS)}
+        return {**state, "capacity": len(self.graph.nodes) - 1}
+
+    @classmethod
+    def from_state_dict(cls, state: StateDict) -> Self:
+        """Rebuild a move."""
+        move = cls(state["returns"], capacity=state["capacity"])
+        move.spread(len(state["errands"]))
+        for name in _PARTS:
+            getattr(move, name).load(state[name])
+        for name in _ARRAYS:
+            getattr(move, name)[:] = state[name]
+        return move
