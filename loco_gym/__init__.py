@@ -4,7 +4,6 @@ Importing the package registers the `LOCO/…` environments with Gymnasium.
 """
 
 import importlib
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 from loco_gym import agents, chains, complexity, envs, hardness, mdp, states, vector
@@ -50,6 +49,7 @@ __all__ = [
     "agents",
     "analyze",
     "chains",
+    "compare",
     "complexity",
     "envs",
     "estimate_model",
@@ -78,9 +78,13 @@ __all__ = [
 if TYPE_CHECKING:
     from loco_gym import experiments as experiments
     from loco_gym import plots as plots
+    from loco_gym import sweeps as sweeps
+    from loco_gym.sweeps import compare
 else:
 
-    def __getattr__(name: str) -> ModuleType:
-        if name in ("experiments", "plots"):  # they bring in Matplotlib and pandas
+    def __getattr__(name: str) -> object:
+        if name == "compare":
+            return importlib.import_module(f"{__name__}.sweeps").compare
+        if name in ("experiments", "plots", "sweeps"):  # they bring in Matplotlib and pandas
             return importlib.import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

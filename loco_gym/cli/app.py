@@ -8,6 +8,7 @@ import typer
 
 import loco_gym
 from loco_gym.cli.analyze import analyze
+from loco_gym.cli.compare import compare
 from loco_gym.cli.reproduce import reproduce
 from loco_gym.cli.train import train
 
@@ -23,6 +24,7 @@ _REFUSALS = (
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(analyze)
+app.command()(compare)
 app.command()(reproduce)
 app.command()(train)
 

@@ -13,7 +13,7 @@ def _digest(*parts: bytes) -> str:
 
 
 # numba watches only a function's own file, and would miss an edit to a callee in another.
-_SOURCES = _digest(*(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))))
+SOURCES = _digest(*(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))))
 
 
 class _PackageCache(FunctionCache):  # type: ignore[misc]
@@ -25,15 +25,15 @@ class _PackageCache(FunctionCache):  # type: ignore[misc]
         self._open_index(signature)
         with suppress(OSError):  # a full disk costs only the next start-up
             for file in Path(self.cache_path).glob("*.nb[ic]"):
-                if _SOURCES not in file.name:
+                if SOURCES not in file.name:
                     file.unlink(missing_ok=True)
             super().save_overload(signature, compiled)
 
     def _open_index(self, signature: Any) -> None:
         # An index for each signature: processes that share one can mix up each other's entries.
         # An old index may name classes that are gone, so it must not even be opened.
-        name = f"{self._impl.filename_base}.{_digest(str(signature).encode())}.{_SOURCES}"
-        self._cache_file = IndexDataCacheFile(self.cache_path, name, _SOURCES)
+        name = f"{self._impl.filename_base}.{_digest(str(signature).encode())}.{SOURCES}"
+        self._cache_file = IndexDataCacheFile(self.cache_path, name, SOURCES)
 
 
 def enable_cache(dispatcher: Any) -> None:

@@ -47,13 +47,14 @@ def interact(
     time_limit: int,
     log: Log,
     visits: Ints,
-) -> tuple[int, int, tuple[int, int, float, float]]:
+) -> tuple[int, int, int, tuple[int, int, float, float]]:
     """Carry on from `episode` until `max_steps` are taken or the log is full.
 
-    Returns the numbers of steps taken and of episodes logged, and the episode under way.
+    Returns the numbers of steps taken and of episodes logged, the first step (from 1) that paid
+    above 0 or else 0, and the episode under way.
     """
     state, length, total_reward, total_epsilon = episode
-    n_steps = n_episodes = 0
+    n_steps = n_episodes = first_reward = 0
     while n_steps < max_steps and n_episodes < len(log.returns):
         if state == BETWEEN_EPISODES:
             state = world.reset()
@@ -66,6 +67,8 @@ def interact(
         state = next_state
         visits[state] += 1
         n_steps += 1
+        if first_reward == 0 and reward > 0:
+            first_reward = n_steps
         length += 1
         total_reward += reward
         total_epsilon += epsilon
@@ -75,4 +78,4 @@ def interact(
             n_episodes += 1
             state, length, total_reward, total_epsilon = BETWEEN_EPISODES, 0, 0.0, 0.0
     # A plain tuple: building a named one runs Python, where a pending Ctrl-C would crash numba.
-    return n_steps, n_episodes, (state, length, total_reward, total_epsilon)
+    return n_steps, n_episodes, first_reward, (state, length, total_reward, total_epsilon)

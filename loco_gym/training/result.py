@@ -37,6 +37,8 @@ class Result:
     """The number of steps taken."""
     compiled: bool
     """Whether the compiled loop ran. If not, every step went through `env.step`."""
+    first_reward: int | None = None
+    """The first step, counted from 1, that paid more than 0. None if none did."""
 
     @property
     def coverage(self) -> float:
@@ -73,6 +75,8 @@ class Result:
             keys=keys,
             n_reachable=self.n_reachable and later.n_reachable,
             steps=self.steps + later.steps,
+            first_reward=self.first_reward
+            or (later.first_reward and self.steps + later.first_reward),
         )
 
     def __repr__(self) -> str:

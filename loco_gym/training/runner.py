@@ -102,12 +102,12 @@ class Runner:
             time_limit = min([time_limit, *limits])
         loop = interact if self._compiled else uncompiled(interact)
 
-        logs, steps_done, episodes_done = [], 0, 0
+        logs, steps_done, episodes_done, first_reward = [], 0, 0, None
         sizes = chunk_sizes(4096 if self._compiled and isinstance(self._agent, QLearning) else 64)
         while steps_done < steps and episodes_done < episodes:
             chunk = min(next(sizes), steps - steps_done)
             log = _empty_log(min(chunk, episodes - episodes_done, _EPISODES_PER_CHUNK))
-            n_steps, n_episodes, episode = loop(
+            n_steps, n_episodes, rewarded, episode = loop(
                 world,
                 self._learner(),
                 self._learning,
@@ -118,6 +118,8 @@ class Runner:
                 self._visits,
             )
             self.episode = Episode(*episode)
+            if rewarded and first_reward is None:
+                first_reward = steps_done + rewarded
             if self._compiled:
                 elapsed = self.episode.length or int(log.lengths[n_episodes - 1])
                 update_wrappers(self._env, elapsed)
@@ -130,7 +132,8 @@ class Runner:
         if self.episode.state != BETWEEN_EPISODES:
             _, length, total_reward, total_epsilon = self.episode
             logs.append([np.array([each]) for each in (total_reward, length, total_epsilon, False)])
-        return self._result(Log._make(map(np.concatenate, zip(*logs, strict=True))), steps_done)
+        log = Log._make(map(np.concatenate, zip(*logs, strict=True)))
+        return self._result(log, steps_done, first_reward)
 
     def _learner(self) -> Agent:
         """Return the agent on keys. A progress callback may have changed its settings."""
@@ -162,7 +165,7 @@ class Runner:
             raise ValueError(_DISTURBED)
         return goes_on
 
-    def _result(self, log: Log, steps: int) -> Result:
+    def _result(self, log: Log, steps: int, first_reward: int | None) -> Result:
         visits, keys = self._visits, None
         if isinstance(visits, dict):
             keys, visits = np.fromiter(visits, np.int64), np.fromiter(visits.values(), np.int64)
@@ -177,6 +180,7 @@ class Runner:
             n_reachable=self._count_reachable(keys),
             steps=steps,
             compiled=self._compiled,
+            first_reward=first_reward,
         )
 
     def _count_reachable(self, keys: Any) -> int | None:
