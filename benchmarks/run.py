@@ -40,8 +40,11 @@ def stepping(name, env, steps):
 
 
 def training(name, env, steps):
+    """Train under the environment's exploring wrapper, or else as the peers do, ε-greedily."""
+
     def run():
         agent = lg.QLearning(env, peers.ALPHA, peers.GAMMA)
+        agent.default_explorer = lg.Explorer(peers.EPSILON)
         lg.train(env, agent, steps=steps, seed=0)
         return agent.q
 

@@ -1,6 +1,7 @@
 """Tabular Q-learning."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from loco_gym import checks, stack
 from loco_gym.agents.base import TabularAgent
 from loco_gym.agents.q_table import QTable
 from loco_gym.arrays import Floats, Ints
-from loco_gym.exploration import ReplayBuffer, StateDict, default_explorer
+from loco_gym.exploration import Explorer, ReplayBuffer, StateDict, default_explorer
 from loco_gym.states import DiscreteStates, StateFn
 from loco_gym.streams import Role, new_stream
 
@@ -86,11 +87,17 @@ class QLearning(TabularAgent):
                 counts=np.zeros(shape if bonus else (0, 0)),
             )
         )
-        self.default_explorer = default_explorer()
-        self.default_explorer.offer_seed(seed)
+        self._first_seed = seed
 
     def __repr__(self) -> str:
         return f"QLearning({self.q.shape}, alpha={self.alpha}, gamma={self.gamma})"
+
+    @cached_property
+    def default_explorer(self) -> Explorer:  # type: ignore[override]
+        """What `train` explores with, if it has no other. It is large, so made on first use."""
+        explorer = default_explorer()
+        explorer.offer_seed(self._first_seed)
+        return explorer
 
     @property
     def q(self) -> Floats:

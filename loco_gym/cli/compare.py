@@ -31,7 +31,7 @@ def compare(
         Path | None, Argument(help="A TOML file of settings, which flags override.", dir_okay=False)
     ] = None,
     env: Annotated[
-        list[str] | None, _names(f"A map file, a Gymnasium ID or one of {', '.join(GENERATORS)}")
+        list[str] | None, _names(f"A map file, a Gymnasium ID, suite, {', '.join(GENERATORS)}")
     ] = None,
     agent: Annotated[list[str] | None, _names(f"One of {', '.join(AGENTS)}")] = None,
     explorer: Annotated[list[str] | None, _names(f"One of {', '.join(EXPLORERS)}")] = None,

@@ -1,6 +1,5 @@
 """`loco-gym train`."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,8 +8,10 @@ from typer import Argument, Exit, Option
 import loco_gym as lg
 from loco_gym import checks
 from loco_gym.agents import AGENTS
-from loco_gym.cli.runs import ExplorerName, Run, Settings
+from loco_gym.cli.runs import Run
+from loco_gym.cli.settings import Settings, gather
 from loco_gym.cli.terminal import progress_bar, short_name
+from loco_gym.recipes.explorers import EXPLORERS, MOVES
 from loco_gym.stack import Env
 from loco_gym.states import is_minigrid
 from loco_gym.training.inspection import model_if_any
@@ -18,6 +19,7 @@ from loco_gym.training.inspection import model_if_any
 _DEFAULT_STEPS = 1_000_000
 _GREEDY_EPISODES = 100
 _INTERRUPTED = 130
+_OF_THIS_CALL = "env_id_or_map", "out", "steps", "episodes", "resume"
 
 
 def _option(panel: str, help: str, default: object = None, **settings: Any) -> Any:
@@ -35,7 +37,7 @@ def train(
         float | None, _option("Run", "Stop after this many steps. With no limit given, 1e6.")
     ] = None,
     episodes: Annotated[int | None, _option("Run", "Stop after this many episodes.")] = None,
-    seed: Annotated[int | None, _option("Run", "Seeds the run.", Settings.seed)] = None,
+    seed: Annotated[int | None, _option("Run", "Seeds the run.", 0)] = None,
     resume: Annotated[
         bool,
         Option(
@@ -45,13 +47,16 @@ def train(
         ),
     ] = False,
     explorer: Annotated[
-        ExplorerName | None,
+        str | None,
         _option(
             "Explorer",
-            f"One of {', '.join(ExplorerName)}.",
-            "constant for Q-learning",
+            f"One of {', '.join(EXPLORERS)}, with any ,option=value.",
+            "default; with --epsilon, constant; for a planning agent, none",
             metavar="NAME",
         ),
+    ] = None,
+    move: Annotated[
+        str | None, _option("Explorer", f"One of {', '.join(MOVES)}.", "uniform", metavar="NAME")
     ] = None,
     epsilon: Annotated[
         float | None,
@@ -75,7 +80,13 @@ def train(
         _option("Explorer", "Steps for decay to fall from 1.", lg.rates.DEFAULT_DECAY_STEPS),
     ] = None,
     agent: Annotated[
-        str | None, _option("Agent", f"One of {', '.join(AGENTS)}.", Settings.agent, metavar="NAME")
+        str | None,
+        _option(
+            "Agent",
+            f"One of {', '.join(AGENTS)}, with any ,option=value.",
+            "q-learning",
+            metavar="NAME",
+        ),
     ] = None,
     alpha: Annotated[float | None, _option("Agent", "Q-learning's rate.", 0.5)] = None,
     gamma: Annotated[float | None, _option("Agent", "The discount.", 0.99)] = None,
@@ -96,13 +107,12 @@ def train(
     max_episode_steps: Annotated[int | None, _option("World", "Sets the time limit.")] = None,
 ) -> None:
     """Train an agent, and write its learning curve, visits, greedy policy and checkpoint."""
-    arguments = locals()
-    given = {each.name: arguments[each.name] for each in fields(Settings)}
-    given = {name: value for name, value in given.items() if value is not None}
+    flags = {name: value for name, value in locals().items() if name not in _OF_THIS_CALL}
+    given = gather({"env": env_id_or_map, **flags})
     asked = {"steps": steps, "episodes": episodes}
     limits = {name: checks.integer(name, n, 1) for name, n in asked.items() if n is not None}
     with progress_bar("Preparing"):
-        run = Run.resume(out, given) if resume else Run(out, Settings(**given))
+        run = Run.resume(out, given) if resume else Run(out, Settings.of(given))
     run.limits = limits or run.limits or {"steps": _DEFAULT_STEPS}
     out.mkdir(parents=True, exist_ok=True)  # so that a bad folder fails before the work
 
@@ -111,11 +121,12 @@ def train(
     if not is_complete:
         print(f"Stopped after {result.steps:,} steps. To carry on, add --resume.")
         raise Exit(_INTERRUPTED)
-    greedy = lg.evaluate(run.env, run.agent, episodes=_GREEDY_EPISODES, seed=run.settings.seed + 1)
+    options = run.settings.options
+    greedy = lg.evaluate(run.env, run.agent, episodes=_GREEDY_EPISODES, seed=options["seed"] + 1)
 
     from loco_gym.experiments import write_training_report  # slow to import, so not for --help
 
-    method = run.settings.explorer if run.settings.agent == Settings.agent else run.settings.agent
+    method = options["explorer" if isinstance(run.agent, lg.QLearning) else "agent"]
     title = f"{short_name(env_id_or_map)}, {method}"
     write_training_report(out, title, run.env, run.agent, result)
     summary = {

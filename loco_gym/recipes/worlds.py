@@ -1,7 +1,6 @@
 """Make the environment that a command-line argument or a sweep names."""
 
 import difflib
-import importlib
 import os
 import re
 import sys
@@ -21,8 +20,9 @@ from loco_gym.envs.registration import time_limit
 from loco_gym.mdp import TabularMDP
 from loco_gym.options import parse, unknown
 from loco_gym.recipes.generated import GENERATORS
-from loco_gym.stack import Env, time_limits
+from loco_gym.stack import Env, episode_limit, time_limits
 from loco_gym.states import is_minigrid
+from loco_gym.wrappers import ExploringStarts
 
 _MAP_TEXT = re.compile(r"[#.SGsg ]+|.*\n.*", re.DOTALL)
 _COMMON = "slip", "max_episode_steps", "layout_seed", "as_model", "exploring_starts"
@@ -50,7 +50,7 @@ class World:
 
             env = ReseedWrapper(env, [self.layout_seed])  # type: ignore[no-untyped-call]
         if self.exploring_starts:
-            env = importlib.import_module("loco_gym").ExploringStarts(env)
+            env = ExploringStarts(env)
         return env
 
 
@@ -88,7 +88,9 @@ def is_map_text(name: str) -> bool:
 
 def _resolve(name: str, options: dict[str, Any]) -> tuple[World, Env]:
     """Return a world, and its environment before `_dress`."""
-    layout_seed = options.pop("layout_seed", None)
+    spec = gym.registry.get(name)
+    draws_layouts = spec and "layout_seed" in signature(_creator(spec)).parameters
+    layout_seed = None if draws_layouts else options.pop("layout_seed", None)
     as_model, starts = (_switch(options, key) for key in ("as_model", "exploring_starts"))
     env = _make(name, options)
     if layout_seed is not None:
@@ -98,9 +100,7 @@ def _resolve(name: str, options: dict[str, Any]) -> tuple[World, Env]:
     world = World(_portable_spec(env), layout_seed)
     if as_model:
         model = TabularMDP.from_env(world._dress(env))
-        limits = [world.spec.max_episode_steps]
-        limits.append(getattr(env.unwrapped, "max_steps", None) if is_minigrid(env) else None)
-        spec = replace(world.spec, max_episode_steps=min(filter(None, limits), default=None))
+        spec = replace(world.spec, max_episode_steps=episode_limit(env))
         world, env = replace(world, spec=spec, model=model), TabularEnv(model)
     return replace(world, exploring_starts=starts), env
 

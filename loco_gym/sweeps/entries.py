@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 from loco_gym.options import parse
 from loco_gym.recipes.worlds import is_map_text, split
 from loco_gym.sweeps.fingerprints import fingerprint
+from loco_gym.sweeps.suite import SUITES
 
 MAX_RUNS = 100_000
 """The most runs in one sweep, matched controls included."""
@@ -31,6 +32,8 @@ def entries(kind: str, given: Named | Iterable[Named]) -> list[Entry]:
     """Return every alternative that one name, or each of several, stands for."""
     is_several = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
     items: Any = given if is_several else [given]
+    if kind == "environment":
+        items = [each for item in items for each in _members(item)]
     found = [entry for item in items for entry in _alternatives(kind, item)]
     if not found:
         raise ValueError(f"a sweep needs at least one {kind}")
@@ -51,6 +54,10 @@ def check_distinct(kind: str, labels: Iterable[object]) -> None:
             remedy = "" if kind == "seed" else ": leave one out, or give each a label"
             raise ValueError(f"the {kind} {label!r} is given twice{remedy}")
         seen.add(label)
+
+
+def _members(item: Named) -> list[Named]:
+    return [*SUITES[item]()] if isinstance(item, str) and item in SUITES else [item]
 
 
 def _alternatives(kind: str, item: Named) -> list[Entry]:

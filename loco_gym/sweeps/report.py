@@ -8,10 +8,11 @@ import pandas as pd
 
 from loco_gym.experiments.output import save_table
 from loco_gym.files import atomic
+from loco_gym.recipes.makers import Maker
 from loco_gym.recipes.worlds import World
 from loco_gym.sweeps.figure import plot
 from loco_gym.sweeps.fingerprints import versions
-from loco_gym.sweeps.methods import Maker, Method
+from loco_gym.sweeps.methods import Method
 from loco_gym.sweeps.statistics import improvement, metrics_of, summary
 
 _FORMULA = "=", "+", "-", "@", "\t", "\r"

@@ -9,13 +9,13 @@ from typing import Any, TypeAlias
 import cloudpickle
 import numpy as np
 
-from loco_gym import stack
 from loco_gym.exploration import Explorer
 from loco_gym.recipes.worlds import World
 from loco_gym.sweeps.fingerprints import versions
 from loco_gym.sweeps.judge import Judge
 from loco_gym.sweeps.methods import Method
 from loco_gym.training import Result, evaluate, train
+from loco_gym.wrappers import ExploringStarts
 
 Outcome: TypeAlias = dict[str, Any]
 
@@ -57,10 +57,9 @@ class Run:
 
     def __init__(self, job: Job) -> None:
         self.job, self.env = job, job.world.make()
-        # A wrapper with `walked` takes steps of its own. They count, but are no part of the task.
-        layers = stack.layers(self.env)
-        self._walker: Any = next((layer for layer in layers if hasattr(layer, "walked")), None)
-        self._task = layers[1] if self._walker is self.env and layers[1:] else self.env
+        # A walk's steps count, but are no part of the task that the agent is judged on.
+        self._walker = self.env if isinstance(self.env, ExploringStarts) else None
+        self._task = self.env if self._walker is None else self._walker.env
         self.agent = job.method.agent.make(self.env, job.seed)
         self.explorer = job.method.explorer.make(self.env, job.seed)
         if not isinstance(self.explorer, Explorer):
@@ -113,7 +112,7 @@ class Run:
         return result
 
     def _spent(self, result: Result) -> int:
-        return result.steps + (0 if self._walker is None else int(self._walker.walked))
+        return result.steps + (0 if self._walker is None else self._walker.walked)
 
     def _first_reward(self, result: Result) -> float:
         return float((result if self._walker is None else self._walker).first_reward or math.nan)

@@ -189,7 +189,7 @@ class Explore(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs, 
         if caller is Caller.SB3_UNWRAPPED_MODEL:
             raise ValueError(
                 f"the model {_WRONG_ACTIONS}: call loco_gym.integrations.sb3.wrap(model) before "
-                "learn. PPO and A2C cannot use an exploring wrapper"
+                "learn. For PPO and A2C, use lg.ExploringStarts instead"
             )
         if caller is None or self.is_lent:
             return

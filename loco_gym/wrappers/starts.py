@@ -45,13 +45,9 @@ class ExploringStarts(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstruct
             self, chance=chance, max_steps=max_steps, seed=seed, state_fn=state_fn
         )
         super().__init__(stack.check_env_type(env))
-        self._actions, self._chance = (
-            Indexer(env.action_space, "action"),
-            checks.probability("chance", chance),
-        )
-        self._explorer = Explorer(1.0, frontier := moves.Frontier(), seed=seed).attach(
-            env, state_fn
-        )
+        self._actions = Indexer(env.action_space, "action")
+        self._chance, frontier = checks.probability("chance", chance), moves.Frontier()
+        self._explorer = Explorer(1.0, frontier, seed=seed).attach(env, state_fn)
         self._frontier, self._key = bind(frontier), self._explorer.link.states.key
         usual = min(3 * (stack.episode_limit(env) or 2 * _MOST_STEPS) // 4, _MOST_STEPS)
         self._max_steps = usual if max_steps is None else checks.integer("max_steps", max_steps)

@@ -77,7 +77,8 @@ class Graph:
             node = sizes["nodes"] = sizes["nodes"] + 1
             new = self.nodes[node]
             new["key"], new["next"], self.buckets[bucket] = key, self.buckets[bucket], node
-            new["pay"] = new["paid_action"] = new["least"] = new["edge"] = new["arrival"] = new["is_start"] = 0
+            new["least"] = new["edge"] = new["arrival"] = new["is_start"] = 0
+            new["pay"] = new["paid_action"] = 0
             for action in range(sizes["actions"]):
                 pair = self.pair(node, action)
                 pair["attempts"] = pair["tries"] = pair["ends"] = 0

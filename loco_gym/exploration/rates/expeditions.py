@@ -45,9 +45,7 @@ class Expeditions(Basic):
     """
 
     floor: float
-    marks: NDArray[
-        np.uint16
-    ]  # for each pair a fingerprint, and in the last bit whether it recurred
+    marks: NDArray[np.uint16]  # each pair's fingerprint, and in the last bit whether it recurred
     ledger: NDArray[Any]
     is_home: Bools  # for each copy
     copy: Ints
@@ -100,10 +98,8 @@ class Expeditions(Basic):
         ledger["low"], ledger["high"] = min(ledger["low"], reward), max(ledger["high"], reward)
 
     def _note_pair(self, state: int, action: int) -> None:
-        ledger, word = (
-            self.ledger[0],
-            scramble(unsigned(state) * unsigned(65_537) + unsigned(action)),
-        )
+        ledger = self.ledger[0]
+        word = scramble(unsigned(state) * unsigned(65_537) + unsigned(action))
         slot = unsigned((state % _SLOTS * 16 + action % 16 + action // 16 * 524_287) % _SLOTS)
         mark = np.int64(word >> unsigned(50)) * 4 + 2
         if self.marks[slot] | 1 != mark | 1:

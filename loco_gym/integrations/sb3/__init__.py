@@ -34,7 +34,7 @@ def wrap(
     if not isinstance(model, OffPolicyAlgorithm):
         raise TypeError(
             f"model must be off-policy, like DQN, SAC or TD3, got {type(model).__name__}. PPO and "
-            "A2C learn from the chances of their own actions, so they cannot be given others"
+            "A2C learn from the chances of their own actions: give them lg.ExploringStarts(env)"
         )
     hook = hook_of(model)
     if hook is not None and hook.source is not None:
