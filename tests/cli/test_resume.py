@@ -39,7 +39,7 @@ def test_options_must_be_as_they_were_and_a_fresh_start_loses_nothing(run):
     assert "a run with --alpha 0.3" in run("S.G", "--resume", "--alpha", "0.5")[1]
     assert "a run with no --slip" in run("S.G", "--resume", "--slip", "0.5")[1]
     assert "a run on S.G" in run("Taxi-v4", "--resume")[1]
-    assert run("S.G", "--resume", "--alpha", "0.3", "--epsilon", "0.1")[0] == 0
+    assert run("S.G", "--resume", "--alpha", "0.3", "--gamma", "0.99")[0] == 0
     run("S..G", "--episodes", "5")
     assert Path("results/checkpoint.previous.npz").read_bytes() == before
     Path("results/checkpoint.npz").write_bytes(before[:-99])

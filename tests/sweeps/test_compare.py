@@ -151,33 +151,22 @@ def test_a_matched_run_keeps_the_move_and_takes_its_own_seeds_mean_rate():
     assert (table.first_reward[2:4] < 60).all()
 
 
-class Walking(gym.Wrapper, gym.utils.RecordConstructorArgs):
-    """Takes three steps right in each reset."""
+def test_steps_that_a_wrapper_walks_count(register):
+    rewards = []
 
-    def __init__(self, env):
-        super().__init__(env)
-        self.walked, self.taken, self.first_reward = 0, 0, None
+    class Logged(lg.envs.GridWorld):
+        def step(self, action):
+            step = super().step(action)
+            rewards.append(step[1])
+            return step
 
-    def reset(self, **options):
-        self.env.reset(**options)
-        self.walked += 3
-        return [self.step(1) for _ in range(3)][-1][0], {}
-
-    def step(self, action):
-        step, self.taken = self.env.step(action), self.taken + 1
-        self.first_reward = self.first_reward or (self.taken if step[1] > 0 else None)
-        return step
-
-
-def test_steps_that_a_wrapper_walks_count(monkeypatch):
-    made = []
-    monkeypatch.setattr(
-        lg, "ExploringStarts", lambda env: made.append(Walking(env)) or made[-1], raising=False
-    )
-    row = compare("S...G,exploring_starts=true", seeds=1, steps=100).iloc[0]
-    assert 100 <= row.steps == made[-1].taken <= 103
-    assert row.first_reward == made[-1].first_reward >= 4
-    assert row.checked
+    world = register(Logged, max_episode_steps=12)
+    row = compare(f"{world},exploring_starts=true", "q-learning", "none", seeds=1, steps=300).iloc[
+        0
+    ]
+    assert 300 <= row.steps < 312
+    assert len(rewards) - 20 * 12 <= row.steps <= len(rewards) - 20  # less 20 greedy episodes
+    assert row.first_reward == rewards.index(1) + 1
 
 
 def test_two_workers_agree_with_one_on_a_world_registered_here(register):

@@ -18,6 +18,10 @@ STACKS = {
     "monte carlo oracle": lambda env: lg.EpsilonLOCO(env, eta=0.5, cover="monte_carlo"),
     "memory": lambda env: lg.MemoryLOCO(env, eta=0.5),
     "long decaying memory": lambda env: lg.MemoryLOCO(env, 40, lg.rates.Decay(), 0.7, capacity=99),
+    "persistent": lambda env: lg.Explore(env, lg.Explorer(0.2, lg.moves.Persistent())),
+    "memory, frontier": lambda env: lg.Explore(
+        env, lg.Explorer(lg.rates.Memory(eta=0.5), lg.moves.Frontier(capacity=10))
+    ),
     "outer time limit": lambda env: TimeLimit(lg.MemoryLOCO(env), 17),
 }
 
@@ -58,7 +62,7 @@ def test_both_paths_match_a_loop_written_out(wrap):
     trained = lg.QLearning(env)
     lg.train(env, trained, episodes=40, seed=3)
 
-    env = wrap(world()) if wrap is not STACKS["default"] else lg.Explore(world(), lg.Explorer(0.1))
+    env = wrap(world()) if wrap is not STACKS["default"] else lg.Explore(world())
     agent = lg.QLearning(env, seed=3)
     for episode in range(40):
         state, done = env.reset(seed=None if episode else 3)[0], False

@@ -1,5 +1,6 @@
 """The default move: go and try what has been tried least."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -26,14 +27,14 @@ class Frontier(Basic):
 
     m starts at 1, and doubles when no such action can be reached, so that no unlucky slip hides a
     way for good. Of a state's least tried actions it prefers those that have most often found new
-    states after the same last move, which in a gridworld means keeping its direction.
+    states, in states that were found by the same action. In a gridworld, it keeps its direction.
 
     One sight of a reward teaches an agent little, so some episodes first go back to the best one.
 
     Args:
         returns: The share of this move's steps to spend on that, at most.
         capacity: The states to remember, with 8 actions and transitions each on average. When the
-            memory is full it starts afresh. It takes up to 700 bytes a state, as it fills.
+            memory is full it starts afresh. It takes up to 800 bytes a state, as it fills.
     """
 
     graph: Graph
@@ -42,7 +43,7 @@ class Frontier(Basic):
     paid_routes: Routes
     errands: Ints  # what each copy is doing in this episode
     copy: Ints
-    yields: Floats  # for a last move and an action: first tries, and the new states that they found
+    yields: Floats  # by `found_by` and action: first tries, and the new states that they found
     counters: NDArray[Any]
 
     def __init__(self, returns: float = 0.5, *, capacity: int = 250_000) -> None:
@@ -99,15 +100,17 @@ class Frontier(Basic):
         graph, action = self.graph, transition.action
         self._make_room(action + 1)
         node = graph.node(transition.state)
-        known, last_move = graph.sizes[0]["nodes"], graph.nodes[unsigned(node)]["arrival"]
+        known, found_by = graph.sizes[0]["nodes"], graph.nodes[unsigned(node)]["found_by"]
         target = 0 if transition.terminated else graph.node(transition.next_state)
         graph.nodes[unsigned(node)]["is_start"] |= transition.first
+        if target > known:
+            graph.nodes[target]["found_by"] = action
         graph.add(node, action, target, transition.reward)
         self.counters[0]["steps"] += 1
         tries = graph.pair(node, action)["tries"]
         if tries == 1:
-            self.yields[last_move % _HABITS, action % _HABITS, 0] += 1
-            self.yields[last_move % _HABITS, action % _HABITS, 1] += target > known
+            self.yields[found_by % _HABITS, action % _HABITS, 0] += 1
+            self.yields[found_by % _HABITS, action % _HABITS, 1] += target > known
         elif tries & (tries - 1) == 0:  # checked each time that the evidence has doubled
             self.routes.review(node, action)
             self.paid_routes.review(node, action)
@@ -118,19 +121,26 @@ class Frontier(Basic):
             self.paid_routes.restart(1)
 
     def _try(self, node: int, n_actions: int, draw: float) -> int:
-        """Draw one of a node's least tried actions, in one pass."""
+        """Draw one of the actions that a node still needs, in one pass."""
         graph, chosen, total = self.graph, 0, 0.0
-        least, last_move = graph.nodes[node]["least"], graph.nodes[node]["arrival"]
+        need = max(self.routes.need(node), graph.nodes[node]["least"] + 1)
         for action in range(n_actions):
-            if graph.pair(node, action)["attempts"] == least:
-                habit = self.yields[last_move % _HABITS, action % _HABITS]
-                weight = ((habit[1] + 1) / (habit[0] + 2)) ** 4 * (16 if action == last_move else 1)
+            if graph.pair(node, action)["attempts"] < need:
+                weight = self._promise(node, action)
                 total += weight
                 share = weight / total
                 chosen = action if draw < share else chosen
                 draw = draw / share if draw < share else (draw - share) / (1 - share)
         graph.attempt(node, chosen)
         return chosen
+
+    def _promise(self, node: int, action: int) -> float:
+        """Weigh an action. One that is known to lead away waits, or we would have to come back."""
+        here, pair = self.graph.nodes[unsigned(node)], self.graph.pair(node, action)
+        habit = self.yields[here["found_by"] % _HABITS, action % _HABITS]
+        heading = int(action == here["found_by"]) + int(action == here["arrival"])
+        lead = min(pair["attempts"] - here["least"], 12) + 3 * (2 * pair["stays"] < pair["tries"])
+        return math.ldexp(((habit[1] + 1) / (habit[0] + 2)) ** 8, int(3 * heading - 13 * lead))
 
     def reset(self) -> None:
         """Forget everything."""

@@ -23,12 +23,16 @@ _NODE = np.dtype(
         ("next", "i4"),  # in its bucket
         ("edge", "i4"),
         ("arrival", "i4"),  # the action that last led here from elsewhere
+        ("found_by", "i4"),  # the action that first did
+        ("exits", "i4"),  # how many other nodes it has led to
         ("is_start", "i4"),
     ]
 )
-_PAIR = np.dtype([("attempts", "i8"), ("tries", "i8"), ("ends", "i8")])
+_PAIR = np.dtype([("attempts", "i8"), ("tries", "i8"), ("ends", "i8"), ("stays", "i8")])
 _EDGE = np.dtype([("count", "i8"), ("next", "i4"), ("action", "i4"), ("target", "i4")], align=True)
-_SIZES = np.dtype([("nodes", "i8"), ("edges", "i8"), ("actions", "i8"), ("pay", "f8")])
+_SIZES = np.dtype(
+    [("nodes", "i8"), ("edges", "i8"), ("actions", "i8"), ("pay", "f8"), ("has_chance", "i8")]
+)
 
 
 @compilable
@@ -77,11 +81,11 @@ class Graph:
             node = sizes["nodes"] = sizes["nodes"] + 1
             new = self.nodes[node]
             new["key"], new["next"], self.buckets[bucket] = key, self.buckets[bucket], node
-            new["least"] = new["edge"] = new["arrival"] = new["is_start"] = 0
-            new["pay"] = new["paid_action"] = 0
+            new["least"] = new["edge"] = new["exits"] = new["is_start"] = 0
+            new["pay"] = new["paid_action"] = new["arrival"] = new["found_by"] = 0
             for action in range(sizes["actions"]):
                 pair = self.pair(node, action)
-                pair["attempts"] = pair["tries"] = pair["ends"] = 0
+                pair["attempts"] = pair["tries"] = pair["ends"] = pair["stays"] = 0
         return node
 
     def pair(self, node: int, action: int) -> Any:
@@ -104,21 +108,32 @@ class Graph:
             self.sizes[0]["pay"] = max(self.sizes[0]["pay"], reward)
         pair["tries"] += 1
         pair["ends"] += target == 0
+        pair["stays"] += target == node
         if pair["tries"] > pair["attempts"]:
             self.attempt(node, action)
         if target in (0, node):
-            return
+            alike = pair["stays"] if target else pair["ends"]
+        else:
+            alike = self._link(node, action, target)
+        self.sizes[0]["has_chance"] |= alike < pair["tries"]
+
+    def _link(self, node: int, action: int, target: int) -> int:
+        """Count a move to another node, and return how often it has happened."""
+        source, is_new_exit = self.nodes[unsigned(node)], True
         self.nodes[unsigned(target)]["arrival"], edge = action, int(source["edge"])
         while edge:
             known = self.edges[unsigned(edge)]
             if known["target"] == target and known["action"] == action:
                 known["count"] += 1
-                return
+                return int(known["count"])
+            is_new_exit &= known["target"] != target
             edge = int(known["next"])
         edge = self.sizes[0]["edges"] = self.sizes[0]["edges"] + 1
         new = self.edges[edge]
         new["count"], new["next"], new["action"], new["target"] = 1, source["edge"], action, target
         source["edge"] = edge
+        source["exits"] += is_new_exit
+        return 1
 
     def clear(self) -> None:
         """Forget everything."""
@@ -127,11 +142,12 @@ class Graph:
 
     def state_dict(self) -> StateDict:
         """Return the part in use."""
-        nodes, edges, actions, _ = self.sizes[0].tolist()
+        nodes, edges, actions, _, has_chance = self.sizes[0].tolist()
         return {
             "nodes": self.nodes[: nodes + 1],
             "pairs": self.pairs[: (nodes + 1) * actions],
             "edges": self.edges[: edges + 1],
+            "has_chance": has_chance,
         }
 
     def load(self, state: StateDict) -> None:
@@ -140,7 +156,8 @@ class Graph:
             getattr(self, name)[: len(state[name])] = state[name]
         nodes, edges = self.nodes[1 : len(state["nodes"])], self.edges[1 : len(state["edges"])]
         actions = len(state["pairs"]) // (len(nodes) + 1)
-        self.sizes[0] = len(nodes), len(edges), actions, nodes["pay"].max(initial=0)
+        pay = nodes["pay"].max(initial=0)
+        self.sizes[0] = len(nodes), len(edges), actions, pay, state["has_chance"]
         limits = [
             (nodes["next"], np.arange(len(nodes))),  # lists run backwards, so they end
             (edges["next"], np.arange(len(edges))),
@@ -148,7 +165,7 @@ class Graph:
             (edges["target"], len(nodes)),
             (edges["action"], actions - 1),
             (nodes["paid_action"], actions - 1),
-            (nodes["arrival"], actions - 1),
+            (nodes["found_by"], actions - 1),
         ]
         if not all(((links >= 0) & (links <= most)).all() for links, most in limits):
             raise ValueError("its graph links to nowhere")

@@ -11,6 +11,7 @@ from loco_gym.jit import compilable, unsigned
 
 NO_ROUTE = -1
 _COST_OF_AN_END = 30  # steps
+_DOUBT = 4
 _SIGN = np.dtype(
     [
         ("version", "i8"),  # when the route was laid
@@ -30,7 +31,7 @@ _CLOCK = np.dtype([("level", "i8"), ("searches", "i8"), ("since", "i8"), ("work"
 
 @compilable
 class Routes:
-    """Targets have an action with fewer attempts than the level, or else the best reward.
+    """Targets have an action with fewer attempts than they need, or else the best reward.
 
     A search ends at the nearest target, or on joining a route that still leads to one. So a
     slip off a route costs only the search for the way back.
@@ -58,7 +59,13 @@ class Routes:
         """Say whether a route may end at a node."""
         if self.seeks_pay:
             return bool(self.graph.nodes[unsigned(node)]["pay"] == self.graph.sizes[0]["pay"])
-        return bool(self.graph.nodes[unsigned(node)]["least"] < self.clock[0]["level"])
+        return bool(self.graph.nodes[unsigned(node)]["least"] < self.need(node))
+
+    def need(self, node: int) -> int:
+        """Return the attempts due at each action. A dead end may be bad luck, so it gets more."""
+        graph = self.graph
+        is_doubtful = graph.sizes[0]["has_chance"] and graph.nodes[unsigned(node)]["exits"] < 2
+        return int(self.clock[0]["level"]) * (_DOUBT if is_doubtful else 1)
 
     def next_action(self, node: int, allowance: int) -> int:
         """Return the first action of a route, or `NO_ROUTE`. Search, if the total work allows."""
