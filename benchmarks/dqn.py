@@ -1,11 +1,13 @@
-"""Compare Stable-Baselines3's DQN as it comes with the same DQN under m-LOCO.
+"""Compare Stable-Baselines3's DQN as it comes with the same DQN under our explorers.
 
-    python benchmarks/dqn.py
+    python benchmarks/dqn.py [METHOD ...]
 
-Each method gets the same number of settings to choose from, on seeds that are not reported.
+Stock DQN and m-LOCO get the same settings to choose from, on seeds that are not reported. The
+default explorer has none.
 """
 
 import itertools
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
@@ -25,7 +27,7 @@ TASKS = {
     "FourRooms": (partial(gym.make, "LOCO/FourRooms-v0"), 30_000, 0.95),
     "CartPole": (partial(gym.make, "CartPole-v1"), 30_000, 0.99),
 }
-METHODS = ["stock", "m-LOCO"]
+METHODS = ["stock", "m-LOCO", "default"]
 SCHEDULES = list(itertools.product([0.1, 0.5], [0.02, 0.1]))  # share of the run, and final ε
 TUNING_SEEDS, REPORTED_SEEDS = range(100, 104), range(10)
 
@@ -39,6 +41,8 @@ def run(task, method, schedule, seed):
     if method == "m-LOCO":
         decay = lg.rates.Decay(1, final, int(share * steps))
         sb3.wrap(model, lg.Explorer(lg.rates.Memory(epsilon=decay)))
+    elif method == "default":
+        sb3.wrap(model)
     env = model.learn(steps).get_env()
     training = np.mean(env.env_method("get_episode_rewards")[0])
     return training, evaluate_policy(model, env, n_eval_episodes=10)[0]
@@ -53,15 +57,15 @@ if __name__ == "__main__":
     print("| Task | Steps | Explorer | Decay, final ε | Training return | Greedy return |")
     print("|---|--:|---|---|--:|--:|")
     with ProcessPoolExecutor() as pool:
-        for task, method in itertools.product(TASKS, METHODS):
+        for task, method in itertools.product(TASKS, sys.argv[1:] or METHODS):
 
             def results(schedule, seeds, task=task, method=method):
                 return np.array(list(pool.map(partial(run, task, method, schedule), seeds)))
 
-            # The best greedy return, and among equals the best training return.
-            best = max(
-                SCHEDULES, key=lambda each: results(each, TUNING_SEEDS).mean(0)[::-1].tolist()
-            )
-            cells = [task, f"{TASKS[task][1]:,}", method, f"{best[0]:.0%}, {best[1]}"]
+            best, shown = SCHEDULES[0], ""
+            if method != "default":  # the best greedy return, and among equals the best in training
+                best = max(SCHEDULES, key=lambda s: results(s, TUNING_SEEDS).mean(0)[::-1].tolist())
+                shown = f"{best[0]:.0%}, {best[1]}"
+            cells = [task, f"{TASKS[task][1]:,}", method, shown]
             cells += map(describe, results(best, REPORTED_SEEDS).T)
             print(f"| {' | '.join(cells)} |", flush=True)

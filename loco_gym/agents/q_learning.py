@@ -138,7 +138,7 @@ class QLearning(TabularAgent):
 
     def values(self, observation: Any) -> Floats:
         """Return each action's value. A state that was never learned from has `initial`."""
-        return self.row(self.states.recall(observation)).copy()
+        return np.array(self.core.q[self._find_row(self.states.recall(observation))])
 
     def act_on_key(self, state: int) -> int:
         """`act`, for a key and an index. For `train`: nothing is checked."""
@@ -152,9 +152,9 @@ class QLearning(TabularAgent):
             state, next_state = self._claim_row(state), self._claim_row(next_state)
         self._bound.learn(state, action, reward, next_state, terminated)
 
-    def row(self, state: int) -> Floats:
-        """`values`, for a key. For `train`: nothing is checked."""
-        return self.core.row(self._find_row(state))
+    def tell(self, rule: Any, state: int, change: float) -> None:
+        """Give a rule that listens the values of a key, and the latest update."""
+        self.core.tell(rule, self._find_row(state), change)
 
     def change(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 from loco_gym.arrays import Floats, Ints
 from loco_gym.exploration import ReplayBuffer
@@ -85,9 +86,9 @@ class QTable:
             reward += self.bonus / math.sqrt(max(self.counts[entry], 1))
         return float(self.alpha * (reward + self.gamma * future - self.q[entry]))
 
-    def row(self, state: int) -> Floats:
-        """Return a state's values."""
-        return self.q[state]  # type: ignore[no-any-return]
+    def tell(self, rule: Any, state: int, change: float) -> None:
+        """Give a rule that listens a state's values, and the latest update."""
+        rule.listen(self.q[state], change)
 
 
 @kernel

@@ -118,12 +118,8 @@ class KeyedAgent:
     """Q-learning with a table that grows."""
 
     def __init__(self, agent: QLearning, states: States) -> None:
-        self.row, self.change = agent.row, agent.change
-        self.act, self._learn, self._timeless = (
-            agent.act_on_key,
-            agent.learn_on_keys,
-            states.timeless,
-        )
+        self.act, self.tell, self.change = agent.act_on_key, agent.tell, agent.change
+        self._learn, self._timeless = agent.learn_on_keys, states.timeless
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
@@ -162,7 +158,7 @@ class TellingAgent:
 
     def act(self, state: int) -> int:
         """Return the agent's action."""
-        self.rule.listen(self.agent.row(state), 0.0)
+        self.agent.tell(self.rule, state, 0.0)
         return int(self.agent.act(state))
 
     def learn(
@@ -171,11 +167,11 @@ class TellingAgent:
         """Pass a transition on to the agent."""
         change = self.agent.change(state, action, reward, next_state, terminated)
         self.agent.learn(state, action, reward, next_state, terminated)
-        self.rule.listen(self.agent.row(next_state), change)
+        self.agent.tell(self.rule, next_state, change)
 
-    def row(self, state: int) -> Any:
-        """Return the agent's values, for a second rule."""
-        return self.agent.row(state)
+    def tell(self, rule: Any, state: int, change: float) -> None:
+        """Serve a second rule."""
+        self.agent.tell(rule, state, change)
 
     def change(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool

@@ -356,3 +356,21 @@ def test_files_of_format_version_1_still_carry_on_alike(name):
     lg.train(env, agent, steps=200)
     assert expected.any()
     assert agent.q == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: lg.Explorer(lg.rates.VDBE(), lg.moves.Persistent()),
+        lambda: lg.Explorer(1.0, lg.moves.Boltzmann()),
+    ],
+)
+def test_the_baselines_resume_exactly(make, path):
+    env = ENVS["ours"]()
+    whole, agent = (lg.QLearning(env, initial=1, bonus=0.1) for _ in range(2))
+    lg.train(env, whole, steps=900, seed=1, explorer=make(), compiled=False)
+    lg.train(env, agent, steps=333, seed=1, explorer=make(), compiled=False)
+    lg.save(path, env, agent)
+    agent = lg.load(path, env := ENVS["ours"]()).agent
+    lg.train(env, agent, steps=567, compiled=False)
+    assert agent.q.tobytes() == whole.q.tobytes()

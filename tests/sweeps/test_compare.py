@@ -151,19 +151,19 @@ def test_a_matched_run_keeps_the_move_and_takes_its_own_seeds_mean_rate():
     assert (table.first_reward[2:4] < 60).all()
 
 
-def test_steps_that_a_wrapper_walks_count(register):
-    rewards = []
+class Logged(lg.envs.GridWorld):
+    rewards = None
 
-    class Logged(lg.envs.GridWorld):
-        def step(self, action):
-            step = super().step(action)
-            rewards.append(step[1])
-            return step
+    def step(self, action):
+        step = super().step(action)
+        self.rewards.append(step[1])
+        return step
 
+
+def test_steps_that_a_wrapper_walks_count(register, monkeypatch):
+    monkeypatch.setattr(Logged, "rewards", rewards := [])
     world = register(Logged, max_episode_steps=12)
-    row = compare(f"{world},exploring_starts=true", "q-learning", "none", seeds=1, steps=300).iloc[
-        0
-    ]
+    row = compare(f"{world},exploring_starts=true", explorers="none", seeds=1, steps=300).iloc[0]
     assert 300 <= row.steps < 312
     assert len(rewards) - 20 * 12 <= row.steps <= len(rewards) - 20  # less 20 greedy episodes
     assert row.first_reward == rewards.index(1) + 1

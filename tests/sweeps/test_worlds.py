@@ -46,3 +46,12 @@ def test_a_minigrid_model_keeps_its_layout_and_its_limit(make):
     envs = [make(f"MiniGrid-DoorKey-5x5-v0,as_model=true,layout_seed={seed}") for seed in (0, 1)]
     assert time_limits(envs[0])[0]._max_episode_steps == 250
     assert len({env.unwrapped.mdp.origin.layout for env in envs}) == 2
+
+
+def test_the_suite_is_as_described_and_shares_no_task_with_its_tuning_twin():
+    assert not set(lg.sweeps.suite()) & set(lg.sweeps.suite(tuning=True))
+    for name in lg.sweeps.generated_worlds() + lg.sweeps.generated_worlds(tuning=True):
+        assert 100 <= make_env(name).observation_space.n <= 2000
+    table = lg.compare("suite", seeds=1, steps=10, until="first_reward", workers=1)
+    assert list(table.env) == lg.sweeps.suite()
+    assert (table.error == "").all()

@@ -1,0 +1,55 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+import reference
+
+import loco_gym as lg
+
+
+class Counted(gym.Wrapper):
+    steps = 0
+
+    def step(self, action):
+        self.steps += 1
+        return super().step(action)
+
+
+def test_the_agent_sees_only_its_own_true_transitions_and_walks_are_reported():
+    env = lg.ExploringStarts(inner := Counted(gym.make("CliffWalking-v1", 30)), seed=0)
+    random, seen, walked = np.random.default_rng(0), [], 0
+    for _ in range(60):
+        (state, info), done = env.reset(), False
+        walked += info["walked"]
+        while not done:
+            action = random.integers(4)
+            successor, reward, terminated, truncated, _ = env.step(action)
+            seen.append((state, action, reward, successor))
+            state, done = successor, terminated or truncated
+    assert reference.contradictions(gym.make("CliffWalking-v1"), *np.array(seen).T) == 0
+    assert 0 < walked == env.walked == inner.steps - len(seen)
+
+
+@pytest.mark.parametrize("wrap", [lg.ExploringStarts, lambda env: env])
+def test_a_random_agent_reaches_deep_seas_treasure_only_with_them(wrap):
+    env, random = wrap(gym.make("LOCO/DeepSea-v0", size=20)), np.random.default_rng(0)
+    env.reset(seed=0)
+    best = 0
+    for _ in range(20_000):
+        _, reward, terminated, _, _ = env.step(random.integers(2))
+        best = max(best, reward)
+        if terminated:
+            env.reset()
+    assert (best > 0.9) == isinstance(env, lg.ExploringStarts)
+
+
+def test_with_no_chance_of_a_walk_nothing_changes():
+    env = lg.ExploringStarts(gym.make("LOCO/Maze-v0"), chance=0)
+    lg.train(env, lg.QLearning(env), episodes=5, seed=0)
+    assert env.walked == 0
+
+
+def test_it_is_rebuilt_from_its_spec_and_refuses_box_actions():
+    env = lg.ExploringStarts(gym.make("LOCO/Maze-v0"), 0.5, max_steps=7, seed=1)
+    assert isinstance(gym.make(env.spec), lg.ExploringStarts)
+    with pytest.raises((TypeError, ValueError), match="Discrete"):
+        lg.ExploringStarts(gym.make("Pendulum-v1"))
