@@ -94,6 +94,24 @@ def compiled_training():
         yield compare(job, peer, 0.3)
 
 
+def default_explorer():
+    def job(name, env):
+        return training(f"`train`, default explorer: {name}", lg.Explore(env), 2_000_000)
+
+    for name, env in {
+        "FourRooms": gym.make("LOCO/FourRooms-v0"),
+        "301×301 maze": lg.envs.make_gridworld(lg.envs.maze(301)),
+    }.items():
+        yield compare(job(name, env), plain_numba(env, 5_000_000), 0.1)
+    for kind, sides in {"room": (32, 316), "maze": (45, 447)}.items():
+        for slip in (0, 0.2):
+            small, large = (
+                lg.envs.make_gridworld(getattr(lg.envs, kind)(side), slip=slip) for side in sides
+            )
+            peer = job("", small)._replace(name="the same with 1,000 states")
+            yield compare(job(f"{kind} of 100,000, slip {slip}", large), peer, 0.34, rounds=3)
+
+
 def foreign_training():
     # Taxi's own step takes nearly half of the peer's time, so it is reported without a target.
     for name, target in (("FrozenLake-v1", 2), ("Taxi-v4", None)):
@@ -271,6 +289,7 @@ if __name__ == "__main__":
     groups = [
         environments,
         compiled_training,
+        default_explorer,
         foreign_training,
         vector_environments,
         oracle,

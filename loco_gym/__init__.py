@@ -12,7 +12,16 @@ from loco_gym.analysis import Report, analyze
 from loco_gym.checkpoints import Checkpoint, CheckpointError, load, save
 from loco_gym.complexity import local_complexity
 from loco_gym.envs import MapError, register_gridworld
-from loco_gym.exploration import Explorer, Move, Rate, ReplayBuffer, Transition, moves, rates
+from loco_gym.exploration import (
+    Explorer,
+    Move,
+    Rate,
+    ReplayBuffer,
+    Transition,
+    default_explorer,
+    moves,
+    rates,
+)
 from loco_gym.mdp import TabularMDP, estimate_model, load_model, save_model, solve, solve_average
 from loco_gym.training import Regret, Result, evaluate, regret, train
 from loco_gym.wrappers import (
@@ -51,6 +60,7 @@ __all__ = [
     "chains",
     "compare",
     "complexity",
+    "default_explorer",
     "envs",
     "estimate_model",
     "evaluate",

@@ -26,7 +26,7 @@ _KEYS = ("executed_action", "explored", "epsilon")
 class Explore(gym.vector.VectorWrapper, HoldsExplorer):
     """`loco_gym.Explore` for a vector environment, in any autoreset mode.
 
-    Each copy has a memory of its own, while a schedule counts the steps of all. The three keys are
+    Each copy has its own recent past, and all share schedules and frontiers. The three keys are
     at the top level of `info`, for the step just taken. `info["_executed_action"]` is False where
     that step was an autoreset, which is no transition to learn from.
     """
