@@ -10,33 +10,22 @@ import itertools
 import os
 import subprocess
 import sys
-import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import peers
+from features import features
+from programs import reports, whole_programs
 from solvers import solvers
-from timing import Job, compare, overhead, print_row, rates
+from sweeps import sweeps
+from timing import Job, compare, overhead, print_row, rates, stepping
 
 import loco_gym as lg
 
 COPIES = 1024
-
-
-def stepping(name, env, steps):
-    actions = np.random.default_rng(0).integers(env.action_space.n, size=steps).tolist()
-
-    def run():
-        env.reset(seed=0)
-        for action in actions:
-            _, _, terminated, truncated, _ = env.step(action)
-            if terminated or truncated:
-                env.reset()
-
-    return Job(name, steps, run)
 
 
 def training(name, env, steps):
@@ -226,65 +215,18 @@ def added_time():
         yield overhead(learning(name, True), learning(name, False), 0.05)
 
 
-FIRST_CALL = """
-env = gym.make("LOCO/Maze-v0")
-lg.train(env, lg.QLearning(env), episodes=15, seed=0)
-"""
-MILLION_CELLS = """
-env = lg.EpsilonLOCO(lg.envs.make_gridworld(lg.envs.room(1000), slip=0.1))
-lg.train(env, lg.QLearning(env), steps=10_000_000, seed=0)
-"""
-
-
-def whole_programs():
-    """Each runs in a new process, and the first also fills the compile cache."""
-    print("\n| Program | Measured | Target |\n|---|--:|--:|")
-    run_program(FIRST_CALL)
-    seconds, _ = run_program(FIRST_CALL)
-    print(f"| Start Python and `train` once, with a warm cache | {seconds:.2f} s | 2 s |")
-    yield seconds <= 2
-    seconds, megabytes = run_program(MILLION_CELLS)
-    name = "1,000×1,000 room with slip: build, oracle, 10⁷ steps"
-    print(f"| {name} | {megabytes:.0f} MB, in {seconds:.0f} s | 1,000 MB |")
-    yield megabytes <= 1000
-
-
-def reports():
-    """Each runs in a new process, after one that fills the compile cache."""
-    print("\n| `analyze`, with start-up | States | Measured | Limit |\n|---|--:|--:|--:|")
-    ids = (
-        "FrozenLake8x8-v1",
-        "Taxi-v4",
-        "minigrid:MiniGrid-DoorKey-5x5-v0",
-        "LOCO/MiniGrid-Larger-v0",
-    )
-    cases = {name.split(":")[-1]: f"gym.make({name!r})" for name in ids}
-    for kind, side in (("room", 31), ("room", 316), ("maze", 447), ("hybrid", 257)):
-        cases[f"{kind}({side}), slip 0.2"] = f"lg.envs.GridWorld(lg.envs.{kind}({side}), slip=0.2)"
-    run_program(f"lg.analyze({cases['Taxi-v4']}), lg.analyze(lg.envs.GridWorld(lg.envs.maze(61)))")
-    for name, make in cases.items():
-        states = eval(f"lg.TabularMDP.from_env({make})").reachable.sum()
-        seconds, megabytes = run_program(f"lg.analyze({make})")
-        limit = 5 if states <= 1000 else 60
-        print(f"| {name} | {states:,} | {seconds:.1f} s, {megabytes:,.0f} MB | {limit} s, 2 GB |")
-        yield seconds <= limit and megabytes <= 2000
-
-
-def run_program(body):
-    """Return seconds and peak MB. Unlike `ru_maxrss`, Linux's VmHWM leaves out the parent's."""
-    program = f"""
-import gymnasium as gym, loco_gym as lg
-{body}
-print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
-"""
-    started = time.perf_counter()
-    peak = int(subprocess.check_output([sys.executable, "-c", program]))
-    return time.perf_counter() - started, peak * 1024 / 1e6
+@contextmanager
+def one_core():
+    """Hold peers that would spread over cores to one too, where the system allows."""
+    cores = os.sched_getaffinity(0) if sys.platform == "linux" else None
+    if cores:
+        os.sched_setaffinity(0, [min(cores)])
+    yield
+    if cores:
+        os.sched_setaffinity(0, cores)
 
 
 if __name__ == "__main__":
-    if hasattr(os, "sched_setaffinity"):  # peers that would spread over cores get one too
-        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     print("| Work | M/s | Peer | M/s | Ratio | Target |\n|---|--:|---|--:|--:|--:|")
     groups = [
         environments,
@@ -298,8 +240,13 @@ if __name__ == "__main__":
         solvers,
         whole_programs,
         reports,
+        features,
+        sweeps,
     ]
     words = sys.argv[1:] or [""]
     chosen = [group for group in groups if any(word in group.__name__ for word in words)]
-    results = [met for group in chosen for met in group()]
+    results = []
+    for group in chosen:
+        with nullcontext() if group is sweeps else one_core():
+            results += group()
     sys.exit(0 if results and all(results) else 1)

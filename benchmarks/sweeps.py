@@ -1,7 +1,5 @@
 """Time a sweep of many seeds on two cores against one."""
 
-import sys
-
 from timing import print_row, race
 
 import loco_gym as lg
@@ -16,14 +14,8 @@ def sweep(workers):
     return table[["first_reward", "solved", "final_return", "mean_epsilon"]].to_numpy()
 
 
-def main():
-    sweep(1)  # compiles
+def sweeps():
+    print()
     print_row("Work", "ms", "Peer", "ms", "Ratio", "Target")
     print_row(*["---"] * 6)
-    return race(
-        "40 seeds, two workers", lambda: sweep(2), "One worker", lambda: sweep(1), TARGET, 3
-    )
-
-
-if __name__ == "__main__":
-    sys.exit(not main())
+    yield race("40 seeds, two workers", lambda: sweep(2), "One worker", lambda: sweep(1), TARGET, 3)

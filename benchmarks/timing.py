@@ -16,6 +16,19 @@ class Job(NamedTuple):
     run: Callable[[], object]
 
 
+def stepping(name, env, steps):
+    actions = np.random.default_rng(0).integers(env.action_space.n, size=steps).tolist()
+
+    def run():
+        env.reset(seed=0)
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+
+    return Job(name, steps, run)
+
+
 def compare(ours, peer, target, rounds=ROUNDS):
     """Time two jobs in turns, so that both see the same machine, and report their median rates."""
     our_rate, peer_rate = np.median(rates([ours, peer], rounds), axis=0) / 1e6

@@ -113,3 +113,18 @@ def test_streams_are_splitmix64_uniform_and_unrelated():
     draws = np.array([[streams.uniform(stream) for _ in range(5000)] for stream in each])
     assert stats.kstest(draws.ravel(), "uniform").pvalue > 0.01
     assert np.corrcoef(draws) == pytest.approx(np.eye(len(each)), abs=0.05)
+
+
+def test_the_api_reference_is_current():
+    page = runpy.run_path(str(ROOT / "docs/make_api.py"))["page"]()
+    assert page == (ROOT / "docs/api.md").read_text(encoding="utf-8"), "run docs/make_api.py"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", linked.read_text("utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in titles]

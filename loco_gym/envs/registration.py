@@ -1,12 +1,14 @@
 """Gymnasium IDs for gridworlds and benchmark MDPs."""
 
-from typing import Any
+from typing import Any, cast
 
 import gymnasium as gym
+from gymnasium.envs.registration import load_env_creator
 
 from loco_gym import checks
 from loco_gym.envs import benchmarks, maps
 from loco_gym.envs.layout import Layout, LayoutSource, load_layout
+from loco_gym.envs.tabular import TabularEnv
 from loco_gym.stack import Env
 
 WORLDS = {
@@ -18,14 +20,6 @@ WORLDS = {
 """The map of each named world, registered as `LOCO/<name>-v0` and `LOCO/MiniGrid-<name>-v0`."""
 
 _PAPER_TIME_LIMIT = 200
-_NATIVE_COPIES = {
-    "Bottleneck": "bottleneck_copies",
-    "RedHerring": "red_herring_copies",
-    "NoisyTaxi": "noisy_taxi_copies",
-    "Inventory": "inventory_copies",
-    "RiverSwim": "river_swim_copies",
-    "DeepSea": "deep_sea_copies",
-}
 
 
 def register_gridworld(
@@ -75,7 +69,7 @@ def _register(id: str, limit: int | None, options: dict[str, Any]) -> None:
     gym.register(
         id,
         entry_point="loco_gym.envs:GridWorld",
-        vector_entry_point="loco_gym.envs.vector:grid_world_copies",
+        vector_entry_point="loco_gym.envs.copies:gridworld.GridWorld",
         max_episode_steps=limit,
         kwargs=options,
         # GridWorld makes both checks itself, and each wrapper would add a third to a step's time.
@@ -89,11 +83,12 @@ def _register_minigrid(id: str, options: dict[str, Any]) -> None:
 
 
 def _register_task(module: str, name: str) -> None:
-    copies = _NATIVE_COPIES.get(name)
+    entry_point = f"loco_gym.envs.{module}:{name}"
+    is_tabular = issubclass(cast(type, load_env_creator(entry_point)), TabularEnv)
     gym.register(
         f"LOCO/{name}-v0",
-        entry_point=f"loco_gym.envs.{module}:{name}",
-        vector_entry_point=copies and f"loco_gym.envs.vector:{copies}",
+        entry_point=entry_point,
+        vector_entry_point=f"loco_gym.envs.copies:{module}.{name}" if is_tabular else None,
         order_enforce=False,  # as for gridworlds
         disable_env_checker=True,
     )

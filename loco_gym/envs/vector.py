@@ -1,7 +1,5 @@
 """Many copies of a tabular environment, stepped in one compiled call."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -11,9 +9,8 @@ from gymnasium.vector.utils import batch_space
 
 from loco_gym import checks
 from loco_gym.arrays import Bools, Floats, Ints
-from loco_gym.envs.benchmarks import Bottleneck, Inventory, NoisyTaxi, RedHerring, Rooms
+from loco_gym.envs.benchmarks import Rooms
 from loco_gym.envs.gridworld import GridWorld
-from loco_gym.envs.hard import DeepSea, RiverSwim
 from loco_gym.envs.tabular import Simulator, TabularEnv, streams_for
 from loco_gym.jit import bind, compilable, unsigned
 from loco_gym.mdp import TabularMDP
@@ -174,25 +171,3 @@ class TabularVectorEnv(gym.vector.VectorEnv):
         if self.render_mode is None or not isinstance(self._env, GridWorld | Rooms):
             return None
         return tuple(map(self._env.frame, self._fleet.states))
-
-
-def _copies(
-    make: Callable[..., TabularEnv],
-    /,
-    num_envs: int = 1,
-    max_episode_steps: int | None = None,
-    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-    **options: Any,
-) -> TabularVectorEnv:
-    """Make what `gym.make_vec` returns."""
-    return TabularVectorEnv(make(**options), num_envs, max_episode_steps, autoreset_mode)
-
-
-# Each has a name, because a spec can be written as JSON only if its entry points are text.
-grid_world_copies = partial(_copies, GridWorld)
-bottleneck_copies = partial(_copies, Bottleneck)
-red_herring_copies = partial(_copies, RedHerring)
-noisy_taxi_copies = partial(_copies, NoisyTaxi)
-inventory_copies = partial(_copies, Inventory)
-river_swim_copies = partial(_copies, RiverSwim)
-deep_sea_copies = partial(_copies, DeepSea)

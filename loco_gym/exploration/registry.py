@@ -1,16 +1,14 @@
 """Turn rates and moves into plain data, and back."""
 
 from collections.abc import Iterable
+from inspect import getmembers, isclass
 from typing import Any
 
 from loco_gym.exploration import moves, rates
 from loco_gym.exploration.per_copy import PerCopy
 from loco_gym.exploration.protocols import StateDict
 
-RULES: list[Any] = [
-    *(rates.Constant, rates.Decay, rates.Expeditions, rates.Memory, rates.Oracle, rates.VDBE),
-    *(moves.Boltzmann, moves.Frontier, moves.Persistent, moves.Uniform),
-]
+RULES: list[Any] = [rule for part in (rates, moves) for _, rule in getmembers(part, isclass)]
 """The rules that a checkpoint may name. Nothing else is built unless the user lists it."""
 
 

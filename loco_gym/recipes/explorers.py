@@ -1,6 +1,7 @@
 """Each function makes an explorer for an environment. Its other parameters are its options."""
 
 from collections.abc import Callable
+from inspect import getmembers, isclass
 
 from loco_gym import checks, stack
 from loco_gym.complexity.walks import CoverName
@@ -18,9 +19,7 @@ from loco_gym.states import is_minigrid
 from loco_gym.wrappers.loco import oracle_values
 
 MOVES: dict[str, Callable[[], Move]] = {
-    "uniform": moves.Uniform,
-    "persistent": moves.Persistent,
-    "frontier": moves.Frontier,
+    name.lower(): move for name, move in getmembers(moves, isclass)
 }
 
 

@@ -9,23 +9,14 @@ import numpy as np
 
 from loco_gym.exploration import Explorer
 from loco_gym.exploration.single import SingleLink
+from loco_gym.mdp.logs import NAMES
 from loco_gym.states import DiscreteStates
 
-_STATE_NAMES = ("state", "obs", "observation", "ob", "s", "o")
-_NEXT_FORMS = ("next_{}", "new_{}", "{}_next", "{}_prime", "{}_tp1", "{}2", "{}_")
-_NAMES = {
-    "state": (*_STATE_NAMES, "obs_t"),
-    "action": ("action", "act", "a"),
-    "reward": ("reward", "rew", "r"),
-    "next_state": tuple(form.format(name) for form in _NEXT_FORMS for name in _STATE_NAMES),
-    "terminated": ("terminated", "termination", "terminal", "done", "d"),
-    "truncated": ("truncated", "truncation"),
-}
 _PART_NAMED = {
-    name + plural: part for part, names in _NAMES.items() for name in names for plural in ("s", "")
+    name + plural: part for part, names in NAMES.items() for name in names for plural in ("s", "")
 }
 _ESSENTIAL = {"state", "action", "next_state"}
-_USUAL_ORDER = tuple(_NAMES)
+_USUAL_ORDER = tuple(NAMES)
 _GUESSES_CHECKED = 200
 _OTHER_ORDER = (
     "Unnamed parts are read as state, action, reward, next state, done: give any other order, as "

@@ -1,7 +1,6 @@
 """Run every experiment, and write its figure and data."""
 
 from collections.abc import Callable
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ import pandas as pd
 from loco_gym import checks
 from loco_gym.envs import benchmarks
 from loco_gym.experiments.hardness import bounds, measures, regret
-from loco_gym.experiments.output import save, save_table
+from loco_gym.experiments.output import make_folder, save, save_table, stage_counter
 from loco_gym.experiments.statistics import summarise
 from loco_gym.mdp import TabularMDP
 
@@ -52,13 +51,7 @@ def reproduce_hardness(
     samples = checks.integer("samples", samples, 100)
     seed = checks.integer("seed", seed)
     steps, trials = checks.integer("steps", steps, 10), checks.integer("trials", trials, 2, 10_000)
-    folder = Path(out)
-    folder.mkdir(parents=True, exist_ok=True)
-    stages = count(1)
-
-    def advance() -> None:
-        if progress is not None:
-            progress(next(stages), _STAGES)
+    folder, advance = make_folder(out), stage_counter(progress, _STAGES)
 
     models = {}
     for name in benchmarks.BENCHMARKS:

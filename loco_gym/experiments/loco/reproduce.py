@@ -1,7 +1,6 @@
 """Run every experiment, and write its figure and data."""
 
 from collections.abc import Callable
-from itertools import count
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +9,7 @@ from matplotlib.figure import Figure
 from loco_gym import checks
 from loco_gym.experiments.loco import claims, figures, learning, worlds
 from loco_gym.experiments.loco.claims import Claim
-from loco_gym.experiments.output import save, save_table
+from loco_gym.experiments.output import make_folder, save, save_table, stage_counter
 from loco_gym.experiments.statistics import summarise
 
 _STAGES = 10 + len(worlds.PAPER_WORLDS) * len(learning.METHODS)
@@ -33,13 +32,7 @@ def reproduce_loco(
     """
     trials = checks.integer("trials", trials, 2, 100_000)
     seed = checks.integer("seed", seed)
-    folder = Path(out)
-    folder.mkdir(parents=True, exist_ok=True)
-    stages = count(1)
-
-    def advance() -> None:
-        if progress is not None:
-            progress(next(stages), _STAGES)
+    folder, advance = make_folder(out), stage_counter(progress, _STAGES)
 
     def write(number: int, figure: Figure, table: pd.DataFrame) -> None:
         save(folder, f"figure{number:02}", figure, table)

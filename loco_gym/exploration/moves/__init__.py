@@ -1,8 +1,6 @@
-"""Moves: what an exploring step does."""
+"""Moves: what an exploring step does. One that is imported here can be saved and named."""
 
-from loco_gym.exploration.moves.boltzmann import Boltzmann
-from loco_gym.exploration.moves.frontier import Frontier
-from loco_gym.exploration.moves.persistent import Persistent
-from loco_gym.exploration.moves.uniform import Uniform
-
-__all__ = ["Boltzmann", "Frontier", "Persistent", "Uniform"]
+from loco_gym.exploration.moves.boltzmann import Boltzmann as Boltzmann
+from loco_gym.exploration.moves.frontier import Frontier as Frontier
+from loco_gym.exploration.moves.persistent import Persistent as Persistent
+from loco_gym.exploration.moves.uniform import Uniform as Uniform
