@@ -23,7 +23,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> ValueError:
     """Return the error for a name that is not among those known, with the nearest that is."""
     names = {each.lower(): each for each in known}
     close = difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=0.5)
-    others = f"The choices are {', '.join(names.values()) or 'none'}"
+    others = f"The choices are {', '.join(names.values())}" if names else "It takes no options"
     return ValueError(
         f"unknown {kind} {name!r}. {f'Did you mean {names[close[0]]}?' if close else others}"
     )

@@ -15,7 +15,7 @@ import numpy as np
 from loco_gym import checks, stack
 from loco_gym.agents import TabularAgent
 from loco_gym.checkpoints import wrappers
-from loco_gym.envs import TabularEnv
+from loco_gym.envs import GridWorld, TabularEnv
 from loco_gym.envs.benchmarks import ContinuousEnv
 from loco_gym.envs.tabular import NOT_STARTED
 from loco_gym.exploration import StateDict
@@ -35,6 +35,7 @@ def dump_env(env: stack.Env, agent: TabularAgent | None) -> StateDict:
     base, pause = env.unwrapped, pauses.current_pause(env, agent)
     state: StateDict = {
         "layout": _layout(env),
+        "map": _map(env),
         "minigrid": _minigrid_task(env),
         "generator": pauses.generator_state(base),
         "wrappers": wrappers.dump(env),
@@ -55,7 +56,7 @@ def dump_env(env: stack.Env, agent: TabularAgent | None) -> StateDict:
 def check_env_fits(env: stack.Env, state: StateDict) -> None:
     """Refuse another map, whose states a saved table would not describe."""
     layouts = {state["layout"], _layout(env)}
-    if len(layouts - {UNKNOWN_LAYOUT}) > 1:
+    if len(layouts - {UNKNOWN_LAYOUT}) > 1 or len({state.get("map"), _map(env)} - {None}) > 1:
         raise ValueError("it was saved on another map: pass the environment that it was trained on")
     saved, here = state["minigrid"] or {}, _minigrid_task(env)
     for name, value in here.items():
@@ -116,6 +117,12 @@ def restore_env(env: stack.Env, agent: TabularAgent | None, state: StateDict) ->
 
 def _layout(env: stack.Env) -> int:
     return UNKNOWN_LAYOUT if is_minigrid(env) else layout_of(env)  # MiniGrid's keys hold its layout
+
+
+def _map(env: stack.Env) -> int | None:
+    """Hash a gridworld's starts and goals too, which its layout leaves out."""
+    base = env.unwrapped
+    return key_of(str(base.layout)) if isinstance(base, GridWorld) else None
 
 
 def _minigrid_task(env: stack.Env) -> StateDict:

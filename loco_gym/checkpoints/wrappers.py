@@ -17,6 +17,7 @@ from gymnasium import wrappers
 from loco_gym import stack
 from loco_gym.exploration import StateDict
 from loco_gym.states.hashing import key_of
+from loco_gym.wrappers import ExploringStarts
 
 _SAVED = {
     wrappers.NormalizeObservation: ["obs_rms.mean", "obs_rms.var", "obs_rms.count"],
@@ -48,7 +49,9 @@ def dump(env: stack.Env) -> StateDict:
     for name, layer in _named(env).items():
         state = {path: attrgetter(path)(layer) for path in _saved_paths(layer)}
         is_known = type(layer).__module__.startswith(_LIBRARIES)
-        if type(layer).__name__ in _COUNTERS or not (is_known or stack.is_faithful(layer)):
+        if isinstance(layer, ExploringStarts):
+            state = layer.state_dict()
+        elif type(layer).__name__ in _COUNTERS or not (is_known or stack.is_faithful(layer)):
             state["hash"] = _hash(_attributes(layer))
         if state:
             states[name] = state
@@ -103,6 +106,8 @@ def _saved_paths(layer: stack.Env) -> list[str]:
 
 
 def _put_back(layer: stack.Env, state: StateDict) -> None:
+    if isinstance(layer, ExploringStarts):
+        layer.load_state_dict(state)
     for path in _saved_paths(layer):
         owner, _, name = path.rpartition(".")
         setattr(getattr(layer, owner) if owner else layer, name, state[path])
@@ -120,6 +125,8 @@ def _hash(value: Any, depth: int = _DEPTH) -> int:
     """Hash as much of an object as is plain data."""
     if isinstance(value, np.random.Generator):
         value = value.bit_generator.state
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        value = value.tobytes()
     with suppress(TypeError, RecursionError):
         return key_of(value)
     if not depth or callable(value) or isinstance(value, gym.Env | gym.Space):

@@ -63,14 +63,19 @@ def compare(
         "explorers": explorer or None,
         "seeds": None if seeds is None else _seeds(seeds),
         "steps": steps,
-        "until": until and until.replace("-", "_"),
+        "until": until,
         "matched": matched,
         "out": out,
         "workers": workers,
         "scheduler": scheduler,
     }
     settings: dict[str, Any] = {"out": "results"}
-    settings |= lg.sweeps.read_settings(file) if file else {}
+    if file is not None:
+        if file.suffix.lower() != ".toml" and not file.name.lower().endswith(".toml.txt"):
+            raise ValueError(f"{file} is no .toml file: name an environment with --env {file}")
+        settings |= lg.sweeps.read_settings(file)
+    if agent or explorer:
+        settings.pop("methods", None)
     if workers is not None or scheduler is not None:  # either overrides both
         settings |= {"workers": None, "scheduler": None}
     settings |= {name: value for name, value in flags.items() if value is not None}
@@ -106,22 +111,27 @@ def _show(runs: "pd.DataFrame") -> None:
 
     metrics = lg.sweeps.metrics_of(runs)
     for metric in metrics:
-        is_steps = metric in STEP_METRICS
+        rows, is_steps = lg.sweeps.summary(runs, metric), metric in STEP_METRICS
+        envs = rows["envs"].max()
+        scale = "" if is_steps or envs == 1 else " (0 worst run, 1 best)"
         headings = "Runs", "IQM", "95% interval", "Median", *(["Cut off"] * is_steps)
         table = Table(
             Column("Method", overflow="fold"),
             *(Column(each, justify="right", no_wrap=True) for each in headings),
-            title=TITLES[metric] + ("" if is_steps else " (0 worst run, 1 best)"),
+            title=TITLES[metric]
+            + f", in {envs} environments" * (runs["env"].nunique() > 1)
+            + scale,
             box=box.HORIZONTALS,
             padding=(0, 1, 0, 0),
         )
-        for row in lg.sweeps.summary(runs, metric).to_dict("records"):
+        for row in rows.to_dict("records"):
             iqm, low, high, median = (
                 format(row[name], ",.0f" if is_steps else ".2f")
                 for name in ("iqm", "iqm_low", "iqm_high", "median")
             )
             cut_off = [] if math.isnan(row["cut_off"]) else [f"{row['cut_off']:.0%}"]
-            table.add_row(row["method"], f"{row['runs']:,}", iqm, f"{low}–{high}", median, *cut_off)
+            interval = "one seed" if math.isnan(row["iqm_low"]) else f"{low} to {high}"
+            table.add_row(row["method"], f"{row['runs']:,}", iqm, interval, median, *cut_off)
         console().print(table)
     if metrics:
         print("IQM: the mean of the middle half of runs. Median: each environment's, averaged.")

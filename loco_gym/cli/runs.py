@@ -11,6 +11,7 @@ from typing import Any, Self
 import loco_gym as lg
 from loco_gym.checkpoints import archive
 from loco_gym.cli.settings import Settings
+from loco_gym.options import parse
 
 _CHECKPOINT = "checkpoint.npz"
 _SECONDS_BETWEEN_SAVES = 60
@@ -36,12 +37,12 @@ class Run:
         try:
             extra = archive.read(path)["extra"]
             saved, limits, result = extra["settings"], extra["limits"], lg.Result(**extra["result"])
-            named = Path(saved["env"])
+            named = _file_and_options(saved["env"])
             # The file never says what to import or open: the command line names the environment.
             settings = Settings.of({**saved, "env": given["env"]})
         except (LookupError, TypeError) as error:
             raise ValueError(f"{path} is not from loco-gym train: read it with lg.load") from error
-        if named.name != Path(given["env"]).name:
+        if named != _file_and_options(given["env"]):
             raise ValueError(f"{path} is a run on {saved['env']}: name that again")
         settings.check_same(given, path)
         run = cls(folder, settings)
@@ -113,3 +114,8 @@ def _interruptions() -> Iterator[Event]:
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
+
+
+def _file_and_options(text: str) -> tuple[str, dict[str, Any]]:
+    name, options = parse(text)
+    return Path(name).name, options

@@ -34,6 +34,7 @@ class ExplorerCore:
     stream: Stream
     training: Bools
     position: Ints  # where the latest transition ended, if its episode goes on
+    insisted: Ints  # how many steps the move took without asking the rate
 
     def __init__(
         self, rate: Rate, move: Move, stream: Stream, training: Bools, position: Ints
@@ -42,6 +43,7 @@ class ExplorerCore:
             rate, move = map(_callable, (rate, move))
         self.rate, self.move = rate, move
         self.stream, self.training, self.position = stream, training, position
+        self.insisted = np.zeros(1, np.int64)
 
     def choose(self, state: int, proposal: int, n_actions: int) -> tuple[int, bool, float]:
         """Return the action to execute, whether it explores, and the chance that it would."""
@@ -50,7 +52,10 @@ class ExplorerCore:
         if self.position[0] != state:
             self.rate.start_episode()
             self.move.start_episode()
-        epsilon = 1.0 if self.move.insists() else float(self.rate.epsilon(state))
+        if self.move.insists():
+            self.insisted[0], epsilon = self.insisted[0] + 1, 1.0
+        else:
+            epsilon = float(self.rate.epsilon(state))
         if not 0 <= epsilon <= 1:
             raise ValueError("the rate returned an epsilon that is not between 0 and 1")
         if uniform(self.stream) >= epsilon:

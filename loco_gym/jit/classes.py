@@ -18,6 +18,7 @@ from loco_gym.jit.functions import KERNEL_OPTIONS
 
 T = TypeVar("T")
 
+_LEAVES = np.ndarray, int, float, bool
 _packed_classes: dict[type, Any] = {}
 
 
@@ -77,10 +78,9 @@ def _expose(numba_type: type, name: str, method: Callable[..., Any]) -> None:
 
 def is_compilable(part: object) -> bool:
     """Say whether `part` and all its fields are exactly of `@compilable` classes."""
-    packed = _packed_classes.get(type(part))
-    if packed is None:
-        return isinstance(part, int | float | np.ndarray)
-    return all(map(is_compilable, vars(part).values()))
+    if type(part) not in _packed_classes:
+        return isinstance(part, _LEAVES)
+    return all(is_compilable(each) for each in vars(part).values() if type(each) not in _LEAVES)
 
 
 def pack(part: T) -> T:
@@ -88,4 +88,5 @@ def pack(part: T) -> T:
     packed = _packed_classes.get(type(part))
     if packed is None:
         return part
-    return cast(T, packed._make([pack(getattr(part, name)) for name in packed._fields]))
+    fields = map(vars(part).__getitem__, packed._fields)
+    return cast(T, packed(*[each if type(each) in _LEAVES else pack(each) for each in fields]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from inspect import getmembers, isclass
+from typing import Any, cast
 
 from loco_gym import checks, stack
 from loco_gym.complexity.walks import CoverName
@@ -18,15 +19,13 @@ from loco_gym.stack import Env
 from loco_gym.states import is_minigrid
 from loco_gym.wrappers.loco import oracle_values
 
-MOVES: dict[str, Callable[[], Move]] = {
-    name.lower(): move for name, move in getmembers(moves, isclass)
-}
+MOVES: dict[str, Any] = {name.lower(): move for name, move in getmembers(moves, isclass)}
 
 
 def _move(name: str) -> Move:
     if name not in MOVES:
         raise unknown("move", name, MOVES)
-    return MOVES[name]()
+    return cast(Move, MOVES[name]())
 
 
 def _default(env: Env) -> Explorer:
@@ -96,6 +95,7 @@ EXPLORERS: dict[str, Callable[..., Explorer]] = {
     "default": _default,
     "none": _none,
     "constant": _constant,
+    "epsilon-greedy": _constant,
     "decay": _decay,
     "epsilon-loco": _epsilon_loco,
     "memory-loco": _memory_loco,

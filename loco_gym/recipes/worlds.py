@@ -20,6 +20,7 @@ from loco_gym.envs.registration import time_limit
 from loco_gym.mdp import TabularMDP
 from loco_gym.options import parse, unknown
 from loco_gym.recipes.generated import GENERATORS
+from loco_gym.recipes.suite import SUITES
 from loco_gym.stack import Env, episode_limit, time_limits
 from loco_gym.states import is_minigrid
 from loco_gym.wrappers import ExploringStarts
@@ -63,8 +64,10 @@ def make_env(
     """Make an environment from a map file, a map's text, a generator or an ID, with any options."""
     name, options = split(id_or_map)
     flags = {"slip": slip, "max_episode_steps": max_episode_steps, "layout_seed": layout_seed}
-    options |= {key: value for key, value in flags.items() if value is not None}
-    world, env = _resolve(name, options)
+    flags = {key: value for key, value in flags.items() if value is not None}
+    for key in flags.keys() & options.keys():
+        raise ValueError(f"{key} is given twice: after the environment's name, and as a flag")
+    world, env = _resolve(name, options | flags)
     return world._dress(env)
 
 
@@ -184,7 +187,9 @@ def _is_file(name: str) -> bool:
 
 
 def _unknown(name: str) -> str:
-    known = {each.lower(): each for each in (*gym.registry, *GENERATORS)}
+    if name in SUITES:
+        return f"{name} stands for many tasks, which only compare takes"
+    known = {each.lower(): each for each in (*gym.registry, *GENERATORS, *SUITES)}
     close = difflib.get_close_matches(name.rpartition(":")[2].lower(), known, n=1)
     hint = f". Did you mean {known[close[0]]}?" if close else ""
     return f"{name!r} names no map file and no environment{hint}"

@@ -3,18 +3,20 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
+from copy import deepcopy
 from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
+from loco_gym.exploration import Explorer
 from loco_gym.options import parse
+from loco_gym.recipes.suite import SUITES
 from loco_gym.recipes.worlds import is_map_text, split
 from loco_gym.sweeps.fingerprints import fingerprint
-from loco_gym.sweeps.suite import SUITES
 
 MAX_RUNS = 100_000
 """The most runs in one sweep, matched controls included."""
 
-Named: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Callable[..., Any]
+Named: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Callable[..., Any] | Explorer
 
 
 class Entry(NamedTuple):
@@ -51,13 +53,21 @@ def check_distinct(kind: str, labels: Iterable[object]) -> None:
     seen = set()
     for label in labels:
         if label in seen:
-            remedy = "" if kind == "seed" else ": leave one out, or give each a label"
+            remedy = (
+                ""
+                if kind == "seed"
+                else ": leave one out, or label each, as in {'name': …, 'label': …}"
+            )
             raise ValueError(f"the {kind} {label!r} is given twice{remedy}")
         seen.add(label)
 
 
 def _members(item: Named) -> list[Named]:
-    return [*SUITES[item]()] if isinstance(item, str) and item in SUITES else [item]
+    """Return the tasks of a suite, each with the suite's options, or else the item itself."""
+    name, options = _name_and_options("environment", item)
+    if name not in SUITES or os.path.isfile(name):  # noqa: PTH113
+        return [item]
+    return [{"name": each, **options} for each in SUITES[name]()]
 
 
 def _alternatives(kind: str, item: Named) -> list[Entry]:
@@ -89,7 +99,11 @@ def _name_and_options(kind: str, item: Any) -> tuple[Any, dict[str, Any]]:
         return os.fspath(item), {}
     if kind != "environment" and callable(item):
         return item, {}
-    other = "a map's path" if kind == "environment" else "a function of the environment"
+    if kind == "explorer" and isinstance(item, Explorer):
+        return lambda env: deepcopy(item), {"label": repr(item)}
+    other = "a function of the environment"
+    if kind == "environment":
+        other = "a map's path (give your own an ID with gym.register)"
     raise TypeError(f"each {kind} must be text, a dict with a name, or {other}, got {item!r:.60}")
 
 

@@ -31,9 +31,8 @@ def plot(table: pd.DataFrame, metrics: Sequence[str] | None = None) -> Figure:
     methods = list(table["method"].unique())
     labels = ["\n".join(textwrap.wrap(str(method), 40)[:3]) for method in methods]
     lines = max(label.count("\n") + 1 for label in labels)
-    envs, seeds = table["env"].nunique(), table["seed"].nunique()
     figure = new_figure(
-        f"Interquartile means and 95% intervals (environments: {envs}, seeds: {seeds})",
+        "Interquartile means and 95% intervals",
         max(8, 2.5 + 3.2 * len(metrics)),
         min(_TALLEST, 1.5 + (0.2 + 0.16 * lines) * len(methods)),
     )
@@ -46,6 +45,17 @@ def plot(table: pd.DataFrame, metrics: Sequence[str] | None = None) -> Figure:
 
 
 def _panel(axes: Axes, rows: pd.DataFrame, metric: str, methods: list[str]) -> None:
+    envs = rows["envs"].max()
+    axes.set_title(f"{TITLES[metric]}\nenvironments: {envs}", fontsize=10)
+    if metric in STEP_METRICS and len(rows):
+        ends = rows[["iqm", "iqm_low", "iqm_high"]]
+        low, high = ends.min().min() / 2, ends.max().max() * 2
+        axes.set(xlim=(low, high), xscale="log", xlabel="fewer is better")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 30 * low else (1,)))
+        axes.xaxis.set_major_formatter(lambda x, _: f"{x / 1000:g}k" if x >= 1000 else f"{x:g}")
+        axes.xaxis.set_minor_formatter(NullFormatter())
+    elif metric.endswith("return") and envs > 1:
+        axes.set(xlim=(-0.05, 1.05), xlabel="0 is the worst run, 1 the best")
     for row in rows.to_dict("records"):
         place = methods.index(row["method"])
         colour = f"C{place % 10}"
@@ -54,14 +64,5 @@ def _panel(axes: Axes, rows: pd.DataFrame, metric: str, methods: list[str]) -> N
         if row["cut_off"] > 0:
             note, at = f"{row['cut_off']:.0%} cut off", (row["iqm"], place)
             axes.annotate(note, at, (0, 6), textcoords="offset points", ha="center", fontsize=7)
-    axes.set_title(TITLES[metric], fontsize=10)
-    if metric in STEP_METRICS and len(rows):
-        low, high = rows["iqm_low"].min() / 2, rows["iqm_high"].max() * 2
-        axes.set(xscale="log", xlim=(low, high), xlabel="fewer is better")
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 30 * low else (1,)))
-        axes.xaxis.set_major_formatter(lambda x, _: f"{x / 1000:g}k" if x >= 1000 else f"{x:g}")
-        axes.xaxis.set_minor_formatter(NullFormatter())
-    elif metric.endswith("return"):
-        axes.set(xlim=(-0.05, 1.05), xlabel="0 is the worst run, 1 the best")
     axes.grid(axis="x", alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)

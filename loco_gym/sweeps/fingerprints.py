@@ -64,7 +64,7 @@ class _Describer:
         if isinstance(value, CodeType):
             return value.co_code, value.co_names, self.describe(value.co_consts)
         if isinstance(value, ModuleType):
-            return value.__name__, _release(value.__name__) or _text_of(value)
+            return value.__name__, _release(value.__name__) or self.describe(_public(value))
         if isinstance(value, type | FunctionType):
             name = value.__module__, value.__qualname__
             if isinstance(value, FunctionType):
@@ -125,11 +125,11 @@ def _release(module: str | None) -> str | None:
         return top
     file = getattr(sys.modules.get(top), "__file__", None) or ""
     if top != "__main__" and {"site-packages", "dist-packages"} & set(Path(file).parts):
-        version = getattr(sys.modules[top], "__version__", None)
-        return version and f"{top} {version}"
+        return (
+            f"{top} {getattr(sys.modules[top], '__version__', None) or Path(file).stat().st_mtime}"
+        )
     return top if top != "__main__" and file.startswith(_STANDARD_LIBRARY) else None
 
 
-def _text_of(module: ModuleType) -> str:
-    file = getattr(module, "__file__", None)
-    return hashlib.sha256(Path(file).read_bytes()).hexdigest() if file else ""
+def _public(module: ModuleType) -> dict[str, Any]:
+    return {name: value for name, value in vars(module).items() if not name.startswith("__")}

@@ -32,7 +32,7 @@ def find_methods(
     methods = []
     if not pairs or agents is not None or explorers is not None:
         agents = "q-learning" if agents is None else agents
-        methods = _crossed(agents, "default" if explorers is None else explorers, env)
+        methods = _crossed(agents, explorers, env)
     for label, pair in (pairs or {}).items():
         methods += _labelled(str(label), pair)
     check_distinct("method", (method.label for method in methods))
@@ -40,9 +40,14 @@ def find_methods(
 
 
 def _crossed(agents: Any, explorers: Any, env: Env) -> list[Method]:
-    learners, ways = _makers("agent", agents), _makers("explorer", explorers)
+    learners, ways = (
+        _makers("agent", agents),
+        _makers("explorer", "default" if explorers is None else explorers),
+    )
     check_count(len(learners) * len(ways))
     plans = [isinstance(agent.make(env, 0), PlanningAgent) for agent in learners]
+    if all(plans) and explorers not in (None, "none", ["none"]):
+        raise ValueError("planning agents need no explorer: to force one on them, use methods")
     methods = []
     for agent, explores_itself in zip(learners, plans, strict=True):
         if explores_itself:
@@ -56,8 +61,10 @@ def _crossed(agents: Any, explorers: Any, env: Env) -> list[Method]:
 def _labelled(label: str, pair: Any) -> list[Method]:
     if isinstance(pair, Mapping):
         for key in (key for key in pair if key not in CATALOGUES):
-            raise unknown(f"key of the method {label}", key, CATALOGUES)
-        pair = pair.get("agent"), pair.get("explorer")
+            hint = ". In TOML, put a label with a dot in quotes" * key[:1].isdigit()
+            raise ValueError(f"{unknown(f'key of the method {label}', key, CATALOGUES)}{hint}")
+        agent = pair.get("agent", "q-learning")
+        pair = agent, pair.get("explorer", "default" if "agent" not in pair else None)
     if not isinstance(pair, list | tuple) or len(pair) != 2 or None in pair:
         raise TypeError(f"the method {label} needs an agent and an explorer, got {pair!r:.60}")
     agents, explorers = entries("agent", pair[0]), entries("explorer", pair[1])

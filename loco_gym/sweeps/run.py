@@ -15,7 +15,7 @@ from loco_gym.sweeps.fingerprints import versions
 from loco_gym.sweeps.judge import Judge
 from loco_gym.sweeps.methods import Method
 from loco_gym.training import Result, evaluate, train
-from loco_gym.wrappers import ExploringStarts
+from loco_gym.wrappers.starts import find_starts
 
 Outcome: TypeAlias = dict[str, Any]
 
@@ -29,6 +29,7 @@ MEASURES = (
     "greedy_return",
     "coverage",
     "mean_epsilon",
+    "mean_rate",
 )
 _FIRST_CHECK = 10
 _GROWTH = 1.25
@@ -57,16 +58,15 @@ class Run:
 
     def __init__(self, job: Job) -> None:
         self.job, self.env = job, job.world.make()
-        # A walk's steps count, but are no part of the task that the agent is judged on.
-        self._walker = self.env if isinstance(self.env, ExploringStarts) else None
-        self._task = self.env if self._walker is None else self._walker.env
+        self._walker = find_starts(self.env)  # its steps count, but are no part of the task
+        task = self.env if self._walker is None else self._walker.env
         self.agent = job.method.agent.make(self.env, job.seed)
         self.explorer = job.method.explorer.make(self.env, job.seed)
         if not isinstance(self.explorer, Explorer):
             raise TypeError(f"an explorer's function must return an Explorer: {self.explorer!r}")
         if job.epsilon is not None:
             self.explorer = Explorer(job.epsilon, self.explorer.move)
-        self.judge = None if job.until == "first_reward" else Judge.of(self._task, self.agent)
+        self.judge = None if job.until == "first_reward" else Judge.of(task, self.agent)
 
     def close(self) -> None:
         """Close the environment."""
@@ -86,7 +86,8 @@ class Run:
         if job.until is None:
             result = self._train_to(job.steps, result)
         steps, first_reward = self._spent(result), self._first_reward(result)
-        greedy = evaluate(self._task, self.agent, episodes=_GREEDY_EPISODES, seed=job.seed + 1)
+        greedy = evaluate(self.env, self.agent, episodes=_GREEDY_EPISODES, seed=job.seed + 1)
+        asked = result.steps - int(self.explorer.core.insisted[0])
         return {
             "steps": steps,
             "first_reward": first_reward if first_reward <= job.steps else math.nan,
@@ -97,6 +98,7 @@ class Run:
             "greedy_return": greedy.mean_return,
             "coverage": float(result.coverage),
             "mean_epsilon": result.mean_epsilon,
+            "mean_rate": max(0.0, 1 - (1 - result.mean_epsilon) * result.steps / asked),
         }
 
     def _train(self, steps: int, seed: int | None = None) -> Result:

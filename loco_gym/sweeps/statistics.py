@@ -21,7 +21,14 @@ def metrics_of(table: pd.DataFrame) -> list[str]:
     """Return the main metrics that a table measured. Returns count if no run stopped early."""
     is_whole = not (table["steps"] < table["budget"]).any()
     wanted = [*STEP_METRICS, *(("final_return", "greedy_return") if is_whole else ())]
-    return [metric for metric in wanted if len(_scores(table, metric))]
+    return [each for each in wanted if not _is_censored(table, each) and len(_scores(table, each))]
+
+
+def _is_censored(table: pd.DataFrame, metric: str) -> bool:
+    """Say whether some run ended early, for another reason, before it got there."""
+    if metric != "first_reward" or "steps" not in table:
+        return False
+    return bool((table[metric].isna() & (table["steps"] < table["budget"])).any())
 
 
 def summary(
@@ -30,7 +37,8 @@ def summary(
     """Return a row for each method of a table from `compare`.
 
     Steps are averaged on a log scale, and a run that never got there counts as its budget. Returns
-    are scaled so that each environment's worst run is 0 and its best 1. Failed runs are left out.
+    over several environments are scaled so that each one's worst run is 0 and its best 1. Failed
+    runs are left out, and so is an environment in which some method has no run to count.
 
     Returns:
         The numbers of `envs` and `runs`; `iqm`, the mean of the middle half of all runs; `median`,
@@ -47,7 +55,7 @@ def summary(
             for size in _batches(resamples, len(runs))
         ]
         values = _aggregates([each[np.newaxis] for each in strata], is_steps)[:, 0]
-        lows, highs = _interval(np.hstack(drawn))
+        lows, highs = _interval(np.hstack(drawn), len(runs) > len(strata))
         iqm, median = zip(values, lows, highs, strict=True)
         rows.append((method, metric, len(strata), len(runs), *iqm, *median, runs["cut_off"].mean()))
     estimates = [name + end for name in ("iqm", "median") for end in ("", "_low", "_high")]
@@ -98,13 +106,17 @@ def _scores(table: pd.DataFrame, metric: str) -> pd.DataFrame:
     """Return the runs that measured a metric, with `score` and `cut_off`."""
     if metric not in _METRICS:
         raise unknown("metric", metric, _METRICS)
+    if _is_censored(table, metric):
+        raise ValueError("some runs stopped before their first reward: compare without until")
     runs = table[table["error"].fillna("") == ""]  # an empty cell comes back from CSV as NaN
+    if metric != "first_reward":
+        runs = runs[runs["checked"] if metric == "solved" else runs[metric].notna()]
+    # Or a method that fails on the hard environments would be judged on the easy ones alone.
+    runs = runs[runs.groupby("env")["method"].transform("nunique") == runs["method"].nunique()]
     if metric in STEP_METRICS:
-        runs = runs[runs["checked"]] if metric == "solved" else runs
         return runs.assign(score=runs[metric].fillna(runs["budget"]), cut_off=runs[metric].isna())
-    runs = runs[runs[metric].notna()]
     score = runs[metric]
-    if metric in _RETURNS:
+    if metric in _RETURNS and runs["env"].nunique() > 1:
         low, high = (score.groupby(runs["env"]).transform(end) for end in ("min", "max"))
         score = ((score - low) / (high - low)).where(high > low, 0.5)
     return runs.assign(score=score, cut_off=np.nan)
@@ -137,7 +149,7 @@ def _chance_of_beating(
             picks = random.integers(len(x), size=wins.shape)
             batches.append(np.take_along_axis(wins, picks, axis=1).mean(axis=1))
         drawn.append(np.concatenate(batches))
-    low, high = _interval(np.mean(drawn, axis=0))
+    low, high = _interval(np.mean(drawn, axis=0), any(len(x) + len(y) > 2 for x, y in pairs))
     return float(np.mean(exact)), low, high
 
 
@@ -146,5 +158,6 @@ def _batches(resamples: int, runs: int) -> Iterator[int]:
     return (min(size, resamples - done) for done in range(0, resamples, size))
 
 
-def _interval(resampled: Floats) -> Floats:
-    return np.asarray(np.quantile(resampled, [0.025, 0.975], axis=-1))
+def _interval(resampled: Floats, has_repeats: bool) -> Floats:
+    ends = np.quantile(resampled, [0.025, 0.975], axis=-1)
+    return np.asarray(ends if has_repeats else ends * np.nan)

@@ -42,9 +42,11 @@ def compare(
     """Run environments × agents × explorers × seeds, and return a table with a row for each run.
 
     Name each thing by `"name,key=value"` or by a dict with the key `name`. An agent or an explorer
-    may also be a function of the environment. An option whose value is a list stands for
-    alternatives. All is checked before the first run starts, and a run that fails later has its
-    reason in the column `error`. A sweep may have 100,000 runs.
+    may also be a function of the environment, and an explorer an `Explorer`, which each run copies.
+    An option whose value is a list stands for alternatives.
+
+    All is checked before the first run starts, and a run that fails later has its reason in the
+    column `error`. A sweep may have 100,000 runs.
 
     Args:
         envs: Gymnasium IDs, maps, or generators such as `"maze,size=31,seed=3"`.
@@ -64,6 +66,7 @@ def compare(
     """
     seeds, steps = check_seeds(seeds), checks.integer("steps", steps, 1)
     workers = None if workers is None else checks.integer("workers", workers, 1, 1024)
+    until = until.replace("-", "_") if isinstance(until, str) else until
     _check_settings(until, matched, out, progress)
     if workers is not None and scheduler is not None:
         raise ValueError("a scheduler brings its own workers: give workers or scheduler")
@@ -144,7 +147,7 @@ def _rows(
     outcomes = tally.outcomes([cells[index].job(seed) for index, seed in places])
     originals = dict(zip(places, outcomes, strict=True))
     jobs = {
-        (index, seed): cells[index].job(seed, outcome["mean_epsilon"])
+        (index, seed): cells[index].job(seed, outcome["mean_rate"])
         for (index, seed), outcome in originals.items()
         if controlled[index] and "error" not in outcome
     }

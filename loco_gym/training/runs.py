@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from loco_gym.training.adapters import TemporaryExplore
 from loco_gym.training.result import Result
 from loco_gym.training.runner import UNLIMITED, Progress, Runner
 from loco_gym.wrappers import Explore, find_wrapper
+from loco_gym.wrappers.starts import find_starts
 
 
 def train(
@@ -91,6 +92,8 @@ def prepare(
     pauses.set_pause(agent, None)
     if seed is not None:
         wrapper.explorer.reset(seed)
+        if starts := find_starts(env):
+            starts.forget(seed)
         if callable(reseed := getattr(agent, "seed", None)):
             reseed(seed)
     return runner
@@ -125,7 +128,8 @@ def evaluate(
         max_steps = UNLIMITED if is_limited else max(1000, 4 * n_states)
     max_steps = checks.integer("max_steps", max_steps, 1)
 
-    with wrapper.evaluation(), _separate_randomness(env.unwrapped, agent, seed):
+    no_walks = starts.evaluation() if (starts := find_starts(env)) else nullcontext()
+    with wrapper.evaluation(), no_walks, _separate_randomness(env.unwrapped, agent, seed):
         runner.begin(seed)
         return runner.run(episodes=episodes, time_limit=max_steps)
 

@@ -11,6 +11,7 @@ from loco_gym.arrays import Floats
 from loco_gym.complexity import local_complexity
 from loco_gym.complexity.values import StateValues
 from loco_gym.complexity.walks import COVERS, CoverName, check_tau
+from loco_gym.envs import TabularEnv
 from loco_gym.exploration import Explorer, ReplayBuffer, rates
 from loco_gym.exploration.buffer import DEFAULT_CAPACITY
 from loco_gym.exploration.rates import DEFAULT_EPSILON, DEFAULT_ETA, DEFAULT_TAU, Decay
@@ -180,15 +181,17 @@ def oracle_values(
             )
         oracle = _model(env)
     if isinstance(oracle, TabularMDP):
-        return local_complexity(oracle, tau, cover, seed or 0)
+        values = local_complexity(oracle, tau, cover, seed or 0)
+        runs_the_model = isinstance(env.unwrapped, TabularEnv) and oracle.keys is not None
+        return np.asarray(values) if runs_the_model and oracle is _model(env) else values
     if is_minigrid(env) and state_fn is None and not isinstance(oracle, StateValues):
-        model, values = _model(env), checks.floats("oracle", oracle)
-        if np.shape(values) != (model.n_states,):
+        model, given = _model(env), checks.floats("oracle", oracle)
+        if given.shape != (model.n_states,):
             raise ValueError(
-                f"oracle has shape {values.shape}, but this layout has {model.n_states} states: "
+                f"oracle has shape {given.shape}, but this layout has {model.n_states} states: "
                 "compute it for this layout"
             )
-        return StateValues.of(model, values)
+        return StateValues.of(model, given)
     return oracle
 
 

@@ -61,3 +61,11 @@ def test_ctrl_c_saves_a_run_that_resumes_exactly(run):
     run("FrozenLake-v1", "--resume", "--steps", total)
     run(*arguments, "--steps", total, "--out", "whole")
     assert tables("results") == tables("whole") != {}
+
+
+def test_a_map_whose_goal_has_moved_is_refused(run):
+    Path("map.txt").write_text("S..\n..G")
+    run("map.txt,slip=0.1", "--episodes", "5")
+    assert run("map.txt,slip=0.10", "--resume")[0] == 0
+    Path("map.txt").write_text("S.G\n...")
+    assert "another map" in run("map.txt,slip=0.1", "--resume")[1]

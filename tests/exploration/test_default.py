@@ -25,20 +25,21 @@ def random_mdp(seed, n_states=40, n_actions=3):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_with_no_chance_it_takes_shortest_ways_until_it_has_tried_everything(seed):
+def test_with_no_chance_it_takes_short_ways_until_it_has_tried_everything(seed):
     p, successors = random_mdp(seed)
     env = lg.envs.TabularEnv(lg.TabularMDP.from_arrays(p, np.zeros(successors.shape)))
     env = lg.Explore(env, lg.Explorer(1.0, lg.moves.Frontier()))
-    tried, state, distance = np.zeros(successors.shape, bool), env.reset(seed=seed)[0], 0
+    tried, state = np.zeros(successors.shape, bool), env.reset(seed=seed)[0]
+    walked, needed, is_walking = 0, 0, False
     while not tried.all():
         known = (p * tried[..., None]).any(axis=1)
         nearest = csgraph.shortest_path(known, indices=state)[~tried.all(axis=1)].min()
         successor, *_, info = env.step(0)
         assert tried[state, info["executed_action"]] == (nearest > 0)
-        if distance > 1:
-            assert nearest <= distance - 1
+        needed += nearest * (not is_walking)
+        walked += (is_walking := nearest > 0)
         tried[state, info["executed_action"]], state = True, successor
-        distance = nearest if nearest < 3 else 0  # a longer way may join an older route
+    assert 0 < walked <= 1.25 * needed  # a way may join an older route, and so be longer
 
 
 @pytest.mark.parametrize(("slip", "steps_a_cell"), [(0, 8), (0.2, 40), (0.4, 150)])
@@ -136,3 +137,41 @@ def test_box_actions_get_a_constant_rate_and_refuse_the_frontier():
     assert repr(lg.Explore(gym.make("Pendulum-v1")).explorer) == repr(lg.Explorer(0.1))
     with pytest.raises(TypeError, match="Frontier needs Discrete actions"):
         lg.Explore(gym.make("Pendulum-v1"), lg.Explorer(1.0, lg.moves.Frontier()))
+
+
+def test_it_hands_control_back_where_the_only_reward_is_a_penalty():
+    env = gym.make("CartPole-v1", sutton_barto_reward=True)
+    agent = lg.QLearning(env)
+    lg.train(env, agent, steps=60_000, seed=0)
+    assert lg.train(env, agent, steps=20_000).mean_epsilon < 0.7
+
+
+def test_a_reset_explorer_equals_a_new_one():
+    env, used = gym.make("LOCO/DeepSea-v0", size=12), lg.default_explorer()
+    for seed in range(5):
+        first, second = (
+            lg.train(env, lg.QLearning(env), steps=5000, seed=seed, explorer=explorer).visits
+            for explorer in (used, lg.default_explorer())
+        )
+        assert np.array_equal(first, second)
+
+
+def test_a_copied_vector_wrapper_carries_on_alike():
+    envs, actions = lg.vector.Explore(gym.make_vec("LOCO/Maze-v0", 8)), np.ones(8, int)
+    envs.reset(seed=0)
+    for _ in range(3000):
+        envs.step(actions)
+    twin = pickle.loads(pickle.dumps(envs))
+    for _ in range(1000):
+        assert np.array_equal(envs.step(actions)[0], twin.step(actions)[0])
+
+
+def test_a_full_graph_forgets_its_debt_to_an_old_reward():
+    explorer = lg.Explorer(1.0, lg.moves.Frontier(capacity=50), seed=0).attach(gym.make("Taxi-v4"))
+    for state in range(60):
+        explorer.observe(state, explorer.choose(state, 0).action, state == 0, state + 1, 0, 0)
+    firsts = []
+    for _ in range(100):
+        firsts.append(explorer.choose(0, 0).action)
+        explorer.observe(0, firsts[-1], 0, 1, True, False)
+    assert np.bincount(firsts).max() < 30

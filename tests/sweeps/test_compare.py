@@ -3,6 +3,7 @@ import json
 import math
 import os
 import sys
+import types
 
 import gymnasium as gym
 import numpy as np
@@ -301,3 +302,23 @@ def test_the_files_hold_the_table_and_keep_labels_as_text(tmp_path):
     assert (record["seeds"], record["versions"]["numpy"]) == ([0, 1], np.__version__)
     assert record["methods"]["../b"]["agent"]["options"]["alpha"] == 0.5
     assert (tmp_path / "summary.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_control_for_persistent_moves_explores_as_much():
+    table = compare("maze", explorers="memory-loco,move=persistent", matched=True, steps=20_000)
+    ours, control = table.groupby("method", sort=False).mean_epsilon.mean()
+    assert control == pytest.approx(ours, rel=0.1)
+
+
+@pytest.mark.usefixtures("executed")
+def test_a_change_behind_a_module_is_noticed(tmp_path, monkeypatch):
+    settings = types.ModuleType("my_settings")
+    monkeypatch.setitem(sys.modules, "my_settings", settings)
+    for settings.rate in (0.1, 0.9):
+        table = compare(explorers=lambda env: lg.Explorer(settings.rate), out=tmp_path)
+        assert table.mean_epsilon[0] == pytest.approx(settings.rate)
+
+
+def test_epsilon_loco_runs_on_a_model_of_minigrid():
+    table = compare("MiniGrid-DoorKey-5x5-v0,layout_seed=0,as_model=true", explorers="epsilon-loco")
+    assert (table.mean_epsilon > 0.1).all()

@@ -68,3 +68,14 @@ def test_failed_and_unchecked_runs_are_not_taken_for_cut_off(table):
     assert rows[["envs", "runs", "cut_off"]].to_numpy().tolist() == [[1, 15, 0]] * 2
     with pytest.raises(ValueError, match="Did you mean solved"):
         lg.sweeps.summary(table, "solve")
+
+
+def test_a_method_that_fails_in_the_hardest_environment_gains_nothing(table):
+    table.loc[(table.env == "env2") & (table.method == "slow"), "error"] = "failed"
+    assert lg.sweeps.summary(table).equals(lg.sweeps.summary(table[table.env != "env2"]))
+
+
+def test_one_seed_gives_no_interval_and_one_environment_no_scaling(table):
+    row = lg.sweeps.summary(table.query("seed == 0 and env == 'env0'"), "final_return").iloc[0]
+    assert row.iqm == -STEPS["fast"][0, 0]
+    assert np.isnan(row.iqm_low)

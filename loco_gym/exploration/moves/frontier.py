@@ -34,7 +34,7 @@ class Frontier(Basic):
     Args:
         returns: The share of this move's steps to spend on that, at most.
         capacity: The states to remember, with 8 actions and transitions each on average. When the
-            memory is full it starts afresh. It takes up to 800 bytes a state, as it fills.
+            memory is full it starts afresh. It takes up to 1,000 bytes a state, as it fills.
     """
 
     graph: Graph
@@ -57,7 +57,8 @@ class Frontier(Basic):
         return f"Frontier({self.returns}, capacity={len(self.graph.nodes) - 1})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.from_state_dict, (self.state_dict(),)  # most of the memory is empty
+        # Most of the graph is empty. A vector wrapper holds `copy` too, and must share it.
+        return self.from_state_dict, (self.state_dict(),), {"copy": self.copy}
 
     def action(self, state: int, n_actions: int, draw: float) -> int:
         """Return an action to try here, or the next on the way to one."""
@@ -87,9 +88,12 @@ class Frontier(Basic):
         return self._try(node, n_actions, draw) if action == NO_ROUTE else action
 
     def has_arrived(self, state: int) -> bool:
-        """Say whether a state is on the frontier."""
+        """Say whether a state is on the frontier, or on a return trip is the one that pays."""
         self._make_room(1)
-        return self.routes.is_target(self.graph.node(state))
+        node = self.graph.node(state)
+        if self.errands[self.copy[0]] == _RETURNING:
+            return self.paid_routes.is_target(node)
+        return self.routes.is_target(node)
 
     def start_episode(self) -> None:
         """Leave it to the next choice where this episode goes."""
@@ -119,6 +123,9 @@ class Frontier(Basic):
         if self.graph.make_room(n_actions):
             self.routes.restart(1)
             self.paid_routes.restart(1)
+            self.counters[0]["owed"] = 0
+            for copy in range(len(self.errands)):
+                self.errands[copy] = _SEARCHING
 
     def _try(self, node: int, n_actions: int, draw: float) -> int:
         """Draw one of the actions that a node still needs, in one pass."""

@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from loco_gym.exploration.protocols import StateDict
 from loco_gym.jit import compilable, unsigned
 
+SEVERAL = -1
+LARGEST_COUNT = 2**50
+_MOST_OUTCOMES = 64  # of one action; any others are too rare to plan on
 _BUCKETS = 262_139  # a prime
 _ENTRIES_A_NODE = 8  # of pairs, and of edges
 _NODE = np.dtype(
@@ -21,14 +24,15 @@ _NODE = np.dtype(
         ("pay", "f8"),  # the best reward above 0 that an action here has brought
         ("paid_action", "i8"),
         ("next", "i4"),  # in its bucket
-        ("edge", "i4"),
         ("arrival", "i4"),  # the action that last led here from elsewhere
         ("found_by", "i4"),  # the action that first did
-        ("exits", "i4"),  # how many other nodes it has led to
+        ("exit", "i4"),  # the only other node that it has led to, or `SEVERAL`
         ("is_start", "i4"),
     ]
 )
-_PAIR = np.dtype([("attempts", "i8"), ("tries", "i8"), ("ends", "i8"), ("stays", "i8")])
+_PAIR = np.dtype(
+    [("attempts", "i8"), ("tries", "i8"), ("ends", "i8"), ("stays", "i8"), ("edge", "i8")]
+)
 _EDGE = np.dtype([("count", "i8"), ("next", "i4"), ("action", "i4"), ("target", "i4")], align=True)
 _SIZES = np.dtype(
     [("nodes", "i8"), ("edges", "i8"), ("actions", "i8"), ("pay", "f8"), ("has_chance", "i8")]
@@ -81,11 +85,11 @@ class Graph:
             node = sizes["nodes"] = sizes["nodes"] + 1
             new = self.nodes[node]
             new["key"], new["next"], self.buckets[bucket] = key, self.buckets[bucket], node
-            new["least"] = new["edge"] = new["exits"] = new["is_start"] = 0
+            new["least"] = new["exit"] = new["is_start"] = 0
             new["pay"] = new["paid_action"] = new["arrival"] = new["found_by"] = 0
             for action in range(sizes["actions"]):
                 pair = self.pair(node, action)
-                pair["attempts"] = pair["tries"] = pair["ends"] = pair["stays"] = 0
+                pair["attempts"] = pair["tries"] = pair["ends"] = pair["stays"] = pair["edge"] = 0
         return node
 
     def pair(self, node: int, action: int) -> Any:
@@ -119,20 +123,20 @@ class Graph:
 
     def _link(self, node: int, action: int, target: int) -> int:
         """Count a move to another node, and return how often it has happened."""
-        source, is_new_exit = self.nodes[unsigned(node)], True
-        self.nodes[unsigned(target)]["arrival"], edge = action, int(source["edge"])
+        source, pair = self.nodes[unsigned(node)], self.pair(node, action)
+        self.nodes[unsigned(target)]["arrival"], edge, outcomes = action, int(pair["edge"]), 0
         while edge:
             known = self.edges[unsigned(edge)]
-            if known["target"] == target and known["action"] == action:
+            if known["target"] == target:
                 known["count"] += 1
                 return int(known["count"])
-            is_new_exit &= known["target"] != target
-            edge = int(known["next"])
-        edge = self.sizes[0]["edges"] = self.sizes[0]["edges"] + 1
-        new = self.edges[edge]
-        new["count"], new["next"], new["action"], new["target"] = 1, source["edge"], action, target
-        source["edge"] = edge
-        source["exits"] += is_new_exit
+            edge, outcomes = int(known["next"]), outcomes + 1
+        if outcomes < _MOST_OUTCOMES:
+            edge = self.sizes[0]["edges"] = self.sizes[0]["edges"] + 1
+            new = self.edges[edge]
+            new["count"], new["action"], new["target"] = 1, action, target
+            new["next"], pair["edge"] = pair["edge"], edge
+        source["exit"] = SEVERAL if source["exit"] and source["exit"] != target else target
         return 1
 
     def clear(self) -> None:
@@ -158,15 +162,23 @@ class Graph:
         actions = len(state["pairs"]) // (len(nodes) + 1)
         pay = nodes["pay"].max(initial=0)
         self.sizes[0] = len(nodes), len(edges), actions, pay, state["has_chance"]
-        limits = [
+        pairs = self.pairs[actions : (len(nodes) + 1) * actions]
+        check_within(
             (nodes["next"], np.arange(len(nodes))),  # lists run backwards, so they end
             (edges["next"], np.arange(len(edges))),
-            (nodes["edge"], len(edges)),
-            (edges["target"], len(nodes)),
-            (edges["action"], actions - 1),
-            (nodes["paid_action"], actions - 1),
-            (nodes["found_by"], actions - 1),
-        ]
-        if not all(((links >= 0) & (links <= most)).all() for links, most in limits):
-            raise ValueError("its graph links to nowhere")
+            (pairs["edge"], len(edges)),
+            (edges["target"] - 1, len(nodes) - 1),
+            (edges["count"] - 1, LARGEST_COUNT),
+            (pairs["attempts"], LARGEST_COUNT),
+            (pairs["tries"], pairs["attempts"]),
+            (pairs["ends"], pairs["tries"]),
+            (nodes["least"], pairs["attempts"].reshape(len(nodes), actions).min(1, initial=2**62)),
+            *((each, actions - 1) for each in (edges["action"], nodes["paid_action"])),
+        )
         np.maximum.at(self.buckets, nodes["key"] % _BUCKETS, np.arange(1, len(nodes) + 1))
+
+
+def check_within(*limits: tuple[Any, Any]) -> None:
+    """Refuse loaded numbers that are not between 0 and their limit: compiled code trusts them."""
+    if not all(((values >= 0) & (values <= most)).all() for values, most in limits):
+        raise ValueError("its frontier holds impossible counts or links")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from loco_gym.exploration.moves.graph import Graph
+from loco_gym.exploration.moves.graph import LARGEST_COUNT, SEVERAL, Graph, check_within
 from loco_gym.exploration.protocols import StateDict
 from loco_gym.jit import compilable, unsigned
 
@@ -16,7 +16,8 @@ _SIGN = np.dtype(
     [
         ("version", "i8"),  # when the route was laid
         ("cancelled", "i8"),  # when routes to this node were last called off
-        ("stranded", "i8"),  # the graph's edges when a search through here found nothing
+        ("stranded", "i8"),  # when a search from here found nothing, and the graph's edges then
+        ("edges_then", "i8"),
         ("search", "i8"),  # the latest to have come here, and then its cost and way
         ("cost", "f8"),
         ("parent", "i4"),
@@ -63,8 +64,8 @@ class Routes:
 
     def need(self, node: int) -> int:
         """Return the attempts due at each action. A dead end may be bad luck, so it gets more."""
-        graph = self.graph
-        is_doubtful = graph.sizes[0]["has_chance"] and graph.nodes[unsigned(node)]["exits"] < 2
+        is_dead_end = self.graph.nodes[unsigned(node)]["exit"] != SEVERAL
+        is_doubtful = is_dead_end and self.graph.sizes[0]["has_chance"]
         return int(self.clock[0]["level"]) * (_DOUBT if is_doubtful else 1)
 
     def next_action(self, node: int, allowance: int) -> int:
@@ -95,8 +96,8 @@ class Routes:
     def is_stranded(self, node: int) -> bool:
         """Say whether a search from here is known to be in vain."""
         sign = self.signs[unsigned(node)]
-        is_current = sign["search"] > self.clock[0]["since"]
-        return bool(is_current and sign["stranded"] == self.graph.sizes[0]["edges"] + 1)
+        is_current = sign["stranded"] > self.clock[0]["since"]
+        return bool(is_current and sign["edges_then"] == self.graph.sizes[0]["edges"])
 
     def search(self, origin: int) -> None:
         """Lay the cheapest route, by Dijkstra's method. An edge costs the tries it takes to work.
@@ -115,17 +116,19 @@ class Routes:
                 self._lay(node)
                 return
             meets_start |= graph.nodes[node]["is_start"] != 0
-            edge = graph.nodes[node]["edge"]
-            while edge:
-                way = graph.edges[unsigned(edge)]
-                pair = graph.pair(node, way["action"])
-                price = (pair["tries"] + _COST_OF_AN_END * pair["ends"]) / way["count"]
-                size, edge = self._reach(size, way["target"], cost + price, node, edge), way["next"]
-                clock["work"] += 1
+            for action in range(graph.sizes[0]["actions"]):
+                pair = graph.pair(node, action)
+                edge, steps = pair["edge"], pair["tries"] + _COST_OF_AN_END * pair["ends"]
+                while edge:
+                    way = graph.edges[unsigned(edge)]
+                    size = self._reach(size, way["target"], cost + steps / way["count"], node, edge)
+                    edge = way["next"]
+                    clock["work"] += 1
         if meets_start and not self.seeks_pay:
             self.restart(2 * clock["level"])
         else:
-            self.signs[origin]["stranded"] = graph.sizes[0]["edges"] + 1
+            sign = self.signs[origin]
+            sign["stranded"], sign["edges_then"] = clock["searches"], graph.sizes[0]["edges"]
 
     def _lay(self, node: int) -> None:
         target = node if self.is_target(node) else self.signs[node]["target"]
@@ -165,7 +168,11 @@ class Routes:
     def load(self, state: StateDict) -> None:
         """Fill empty routes from `state_dict`, once the graph is loaded."""
         self.signs[: len(state["signs"])], self.clock[:] = state["signs"], state["clock"]
-        signs, limits = self.signs[: len(state["signs"])], (self.signs, self.graph.edges)
-        for name, table in zip(("target", "edge"), limits, strict=True):
-            if not ((signs[name] >= 0) & (signs[name] < len(table))).all():
-                raise ValueError("its routes lead to nowhere")
+        signs, clock = self.signs[: len(state["signs"])], self.clock[0]
+        times = [signs[name] for name in ("version", "cancelled", "stranded", "search")]
+        check_within(
+            (signs["target"], len(self.signs) - 1),
+            (signs["edge"], len(self.graph.edges) - 1),
+            *((time, clock["searches"]) for time in (*times, clock["since"])),
+            (clock["level"] - 1, LARGEST_COUNT),
+        )

@@ -13,19 +13,17 @@ from loco_gym.jit import compilable, unsigned
 from loco_gym.streams import scramble
 
 _SLOTS = 2_097_143  # a prime
-_PATIENCE = 8  # steps without news for each pair seen, before an unrewarded search ends
 _SMALL_WORLD = 100  # pairs
 _LEDGER = np.dtype(
     [
         ("steps", "i8"),
-        ("pairs", "i8"),  # of a state and an action, seen at least once
-        ("repeats", "i8"),  # those seen at least twice
-        ("quiet", "i8"),  # steps since a new pair
+        ("repeats", "i8"),  # pairs of a state and an action, seen at least twice
         ("credit", "f8"),  # exploring steps that are owed
         ("low", "f8"),
         ("high", "f8"),
         ("high_at_home", "f8"),
-        ("has_signal", "i8"),
+        ("low_inside", "f8"),  # of the steps that ended no episode
+        ("has_goal", "i8"),
     ]
 )
 
@@ -35,10 +33,10 @@ class Expeditions(Basic):
     """Takes turns with the agent: ε is 1 on an expedition, and `floor` between them.
 
     A far frontier takes many exploring steps in a row, so a turn lasts a whole episode where it
-    can. Until the rewards give the agent something to learn, and while new things still turn up,
-    it always explores. Then expeditions get ½·√(n/t) of the steps, for the n pairs of a state and
-    an action that have recurred by step t. They get four times that, up to 80%, while they have
-    met a better reward than the agent has.
+    can. Expeditions get ½·√(n/t) of the steps, for the n pairs of a state and an action that have
+    recurred by step t. They get four times that, up to 80%, while they have met a better reward
+    than the agent has. Until the rewards show a goal they get ten times that, or four times if the
+    worst reward ends an episode, since the agent can already learn to avoid it.
 
     Args:
         floor: The chance of exploring between expeditions.
@@ -59,7 +57,8 @@ class Expeditions(Basic):
         return f"Expeditions({self.floor})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.from_state_dict, (self.state_dict(),)  # most of `marks` is empty
+        # Most of `marks` is empty. A vector wrapper holds `copy` too, and must share it.
+        return self.from_state_dict, (self.state_dict(),), {"copy": self.copy}
 
     def epsilon(self, state: int) -> float:
         """Return 1 on an expedition, and else the floor."""
@@ -71,15 +70,18 @@ class Expeditions(Basic):
         self._note_reward(transition.reward, transition.terminated)
         self._note_pair(transition.state, transition.action)
         ledger["steps"] += 1
-        if ledger["has_signal"] or ledger["quiet"] > _PATIENCE * ledger["pairs"] + _SMALL_WORLD:
-            share = math.sqrt(min(1, (ledger["repeats"] + _SMALL_WORLD) / ledger["steps"])) / 2
-            if ledger["high_at_home"] < ledger["high"]:
-                share = min(4 * share, 0.8)
-            ledger["credit"] += share - (not self.is_home[copy])
-            if abs(ledger["credit"]) > (ledger["repeats"] / 2 + _SMALL_WORLD) * len(self.is_home):
-                self.start_episode()
-        else:
-            ledger["credit"], self.is_home[copy] = 0, False
+        ledger["credit"] += self._share() - (not self.is_home[copy])
+        if abs(ledger["credit"]) > (ledger["repeats"] / 2 + _SMALL_WORLD) * len(self.is_home):
+            self.start_episode()
+
+    def _share(self) -> float:
+        ledger = self.ledger[0]
+        share = math.sqrt(min(1, (ledger["repeats"] + _SMALL_WORLD) / ledger["steps"])) / 2
+        if not ledger["has_goal"] and ledger["low"] >= ledger["low_inside"]:
+            return min(10 * share, 1.0)
+        if not ledger["has_goal"] or ledger["high_at_home"] < ledger["high"]:
+            return min(4 * share, 0.8)
+        return share
 
     def start_episode(self) -> None:
         """Give the next turn to whoever is owed it."""
@@ -89,12 +91,14 @@ class Expeditions(Basic):
         """Watch for a gain, a way out of constant cost, or rewards of more than two sizes."""
         ledger = self.ledger[0]
         if not ledger["steps"]:
-            ledger["low"] = ledger["high"] = reward
+            ledger["low"] = ledger["low_inside"] = ledger["high"] = reward
             ledger["high_at_home"] = -math.inf
         if self.is_home[self.copy[0]]:
             ledger["high_at_home"] = max(ledger["high_at_home"], reward)
+        if not terminated:
+            ledger["low_inside"] = min(ledger["low_inside"], reward)
         is_third = ledger["low"] != ledger["high"] and ledger["low"] != reward != ledger["high"]
-        ledger["has_signal"] |= reward > 0 or (terminated and ledger["high"] < 0) or is_third
+        ledger["has_goal"] |= reward > 0 or (terminated and ledger["high"] < 0) or is_third
         ledger["low"], ledger["high"] = min(ledger["low"], reward), max(ledger["high"], reward)
 
     def _note_pair(self, state: int, action: int) -> None:
@@ -103,12 +107,10 @@ class Expeditions(Basic):
         slot = unsigned((state % _SLOTS * 16 + action % 16 + action // 16 * 524_287) % _SLOTS)
         mark = np.int64(word >> unsigned(50)) * 4 + 2
         if self.marks[slot] | 1 != mark | 1:
-            self.marks[slot], ledger["quiet"] = mark, 0
-            ledger["pairs"] += 1
+            self.marks[slot] = mark
         else:
             ledger["repeats"] += self.marks[slot] == mark and ledger["repeats"] < _SLOTS
             self.marks[slot] = mark | 1
-            ledger["quiet"] += 1
 
     def reset(self) -> None:
         """Forget everything, and set out."""
