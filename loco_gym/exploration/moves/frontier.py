@@ -1,24 +1,25 @@
 """The default move: go and try what has been tried least."""
 
-import math
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from loco_gym import checks
-from loco_gym.arrays import Floats, Ints
+from loco_gym.arrays import Ints
 from loco_gym.exploration.moves.graph import Graph
 from loco_gym.exploration.moves.routes import NO_ROUTE, Routes
 from loco_gym.exploration.protocols import Basic, StateDict, Transition
 from loco_gym.jit import compilable, unsigned
 
-_WORK_A_STEP = 8  # edges that searches may look at, on average
-_FREE_WORK = 20_000
-_HABITS = 32  # actions beyond this many share their statistics
+_HABITS = unsigned(32)  # actions beyond this many share their statistics
+_HABIT = np.dtype([("tried", "i8"), ("found", "i8"), ("weight", "f8")])
+_NO_HABIT = 0, 0, 0.5**8
+# Keeping a direction counts for an action, and each attempt that it is ahead counts against it.
+_FAVOUR = np.outer(8.0 ** np.arange(3), 8192.0 ** -np.arange(16))
 _COUNTERS = np.dtype([("idle", "i8"), ("steps", "i8"), ("due", "i8"), ("owed", "f8")])
 _UNDECIDED, _SEARCHING, _RETURNING = range(3)
-_PARTS, _ARRAYS = ("graph", "routes", "paid_routes"), ("yields", "counters", "errands")
+_PARTS, _ARRAYS = ("graph", "routes", "paid_routes"), ("habits", "counters", "errands")
 
 
 @compilable
@@ -43,7 +44,7 @@ class Frontier(Basic):
     paid_routes: Routes
     errands: Ints  # what each copy is doing in this episode
     copy: Ints
-    yields: Floats  # by `found_by` and action: first tries, and the new states that they found
+    habits: NDArray[Any]  # by `found_by` and action: first tries, and new states found
     counters: NDArray[Any]
 
     def __init__(self, returns: float = 0.5, *, capacity: int = 250_000) -> None:
@@ -51,7 +52,8 @@ class Frontier(Basic):
         self.returns = checks.probability("returns", returns)
         self.routes, self.paid_routes = Routes(self.graph, False), Routes(self.graph, True)
         self.errands, self.copy = np.zeros((2, 1), np.int64)
-        self.yields, self.counters = np.zeros((_HABITS, _HABITS, 2)), np.zeros(1, _COUNTERS)
+        self.habits, self.counters = np.zeros((_HABITS, _HABITS), _HABIT), np.zeros(1, _COUNTERS)
+        self.habits[:] = _NO_HABIT
 
     def __repr__(self) -> str:
         return f"Frontier({self.returns}, capacity={len(self.graph.nodes) - 1})"
@@ -64,16 +66,16 @@ class Frontier(Basic):
         """Return an action to try here, or the next on the way to one."""
         self._make_room(n_actions)
         node, counters, copy = self.graph.node(state), self.counters[0], self.copy[0]
-        allowance = _FREE_WORK + _WORK_A_STEP * counters["steps"]
+        steps = counters["steps"]
         if self.errands[copy] == _UNDECIDED:
             self.errands[copy] = _RETURNING if counters["owed"] > 0 else _SEARCHING
         if self.graph.sizes[0]["pay"]:
             counters["owed"] += self.returns - (self.errands[copy] == _RETURNING)
         if self.errands[copy] == _RETURNING:
-            if counters["steps"] >= counters["due"]:  # the graph may hold a shorter way by now
-                self.paid_routes.restart(1)
-                counters["due"] = counters["steps"] + counters["steps"] // 8
-            action = self.paid_routes.next_action(node, allowance)
+            if steps >= counters["due"] and self.paid_routes.can_afford_new(steps):
+                self.paid_routes.restart(1)  # the graph may hold a shorter way by now
+                counters["due"] = steps + steps // 8
+            action = self.paid_routes.next_action(node, steps)
             if action != NO_ROUTE:
                 return action
             self.errands[copy] = _SEARCHING
@@ -83,7 +85,7 @@ class Frontier(Basic):
         if counters["idle"] > 100 + 8 * self.graph.sizes[0]["nodes"]:  # too far, or too risky
             self.routes.restart(2 * self.routes.clock[0]["level"])
             counters["idle"] = 0
-        action = self.routes.next_action(node, allowance)
+        action = self.routes.next_action(node, steps)
         counters["idle"] *= not self.routes.is_target(node)
         return self._try(node, n_actions, draw) if action == NO_ROUTE else action
 
@@ -113,11 +115,13 @@ class Frontier(Basic):
         self.counters[0]["steps"] += 1
         tries = graph.pair(node, action)["tries"]
         if tries == 1:
-            self.yields[found_by % _HABITS, action % _HABITS, 0] += 1
-            self.yields[found_by % _HABITS, action % _HABITS, 1] += target > known
+            habit = self.habits[unsigned(found_by) % _HABITS, unsigned(action) % _HABITS]
+            habit["tried"] += 1
+            habit["found"] += target > known
+            habit["weight"] = ((habit["found"] + 1) / (habit["tried"] + 2)) ** 8
         elif tries & (tries - 1) == 0:  # checked each time that the evidence has doubled
-            self.routes.review(node, action)
-            self.paid_routes.review(node, action)
+            self.routes.review(node, action, self.counters[0]["steps"])
+            self.paid_routes.review(node, action, self.counters[0]["steps"])
 
     def _make_room(self, n_actions: int) -> None:
         if self.graph.make_room(n_actions):
@@ -128,26 +132,26 @@ class Frontier(Basic):
                 self.errands[copy] = _SEARCHING
 
     def _try(self, node: int, n_actions: int, draw: float) -> int:
-        """Draw one of the actions that a node still needs, in one pass."""
-        graph, chosen, total = self.graph, 0, 0.0
-        need = max(self.routes.need(node), graph.nodes[node]["least"] + 1)
+        """Draw one of the actions that a node still needs."""
+        need = max(self.routes.need(node), self.graph.nodes[unsigned(node)]["least"] + 1)
+        total, chosen = 0.0, 0
         for action in range(n_actions):
-            if graph.pair(node, action)["attempts"] < need:
-                weight = self._promise(node, action)
-                total += weight
-                share = weight / total
-                chosen = action if draw < share else chosen
-                draw = draw / share if draw < share else (draw - share) / (1 - share)
-        graph.attempt(node, chosen)
+            total += self._promise(node, action, need)
+        left = draw * total
+        for action in range(n_actions - 1):
+            left -= self._promise(node, action, need)
+            chosen += left >= 0
+        self.graph.attempt(node, chosen)
         return chosen
 
-    def _promise(self, node: int, action: int) -> float:
+    def _promise(self, node: int, action: int, need: int) -> float:
         """Weigh an action. One that is known to lead away waits, or we would have to come back."""
         here, pair = self.graph.nodes[unsigned(node)], self.graph.pair(node, action)
-        habit = self.yields[here["found_by"] % _HABITS, action % _HABITS]
+        habit = self.habits[unsigned(here["found_by"]) % _HABITS, unsigned(action) % _HABITS]
         heading = int(action == here["found_by"]) + int(action == here["arrival"])
         lead = min(pair["attempts"] - here["least"], 12) + 3 * (2 * pair["stays"] < pair["tries"])
-        return math.ldexp(((habit[1] + 1) / (habit[0] + 2)) ** 8, int(3 * heading - 13 * lead))
+        weight = habit["weight"] * _FAVOUR[unsigned(heading), unsigned(lead)]
+        return float(weight * (pair["attempts"] < need))
 
     def reset(self) -> None:
         """Forget everything."""
@@ -155,7 +159,7 @@ class Frontier(Basic):
         for routes in (self.routes, self.paid_routes):
             routes.restart(1)
             routes.clock["work"] = 0
-        self.yields[:], self.counters[:], self.errands[:] = 0, 0, _UNDECIDED
+        self.habits[:], self.counters[:], self.errands[:] = _NO_HABIT, 0, _UNDECIDED
 
     def spread(self, copies: int) -> Ints:
         """Share the graph among copies, and return the array that selects one."""

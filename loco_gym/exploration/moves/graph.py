@@ -31,7 +31,14 @@ _NODE = np.dtype(
     ]
 )
 _PAIR = np.dtype(
-    [("attempts", "i8"), ("tries", "i8"), ("ends", "i8"), ("stays", "i8"), ("edge", "i8")]
+    [
+        ("attempts", "i8"),
+        ("tries", "i8"),
+        ("ends", "i8"),
+        ("stays", "i8"),
+        ("edge", "i4"),
+        ("outcomes", "i4"),
+    ]
 )
 _EDGE = np.dtype([("count", "i8"), ("next", "i4"), ("action", "i4"), ("target", "i4")], align=True)
 _SIZES = np.dtype(
@@ -89,12 +96,20 @@ class Graph:
             new["pay"] = new["paid_action"] = new["arrival"] = new["found_by"] = 0
             for action in range(sizes["actions"]):
                 pair = self.pair(node, action)
-                pair["attempts"] = pair["tries"] = pair["ends"] = pair["stays"] = pair["edge"] = 0
+                pair["attempts"] = pair["tries"] = pair["ends"] = pair["stays"] = 0
+                pair["edge"] = pair["outcomes"] = 0
         return node
 
     def pair(self, node: int, action: int) -> Any:
         """Return the counts of a node's action."""
         return self.pairs[unsigned(node * self.sizes[0]["actions"] + action)]
+
+    def edge(self, node: int, action: int, target: int) -> int:
+        """Return the edge by which an action has led to a target, or 0."""
+        edge = int(self.pair(node, action)["edge"])
+        while edge and self.edges[unsigned(edge)]["target"] != target:
+            edge = int(self.edges[unsigned(edge)]["next"])
+        return edge
 
     def attempt(self, node: int, action: int) -> None:
         """Count an attempt."""
@@ -124,14 +139,13 @@ class Graph:
     def _link(self, node: int, action: int, target: int) -> int:
         """Count a move to another node, and return how often it has happened."""
         source, pair = self.nodes[unsigned(node)], self.pair(node, action)
-        self.nodes[unsigned(target)]["arrival"], edge, outcomes = action, int(pair["edge"]), 0
-        while edge:
-            known = self.edges[unsigned(edge)]
-            if known["target"] == target:
-                known["count"] += 1
-                return int(known["count"])
-            edge, outcomes = int(known["next"]), outcomes + 1
-        if outcomes < _MOST_OUTCOMES:
+        self.nodes[unsigned(target)]["arrival"] = action
+        edge = self.edge(node, action, target)
+        if edge:
+            self.edges[unsigned(edge)]["count"] += 1
+            return int(self.edges[unsigned(edge)]["count"])
+        if pair["outcomes"] < _MOST_OUTCOMES:
+            pair["outcomes"] += 1
             edge = self.sizes[0]["edges"] = self.sizes[0]["edges"] + 1
             new = self.edges[edge]
             new["count"], new["action"], new["target"] = 1, action, target

@@ -12,6 +12,9 @@ from loco_gym.jit import compilable, unsigned
 NO_ROUTE = -1
 _COST_OF_AN_END = 30  # steps
 _DOUBT = 4
+_TOO_DEAR = 4  # steps for one edge
+_FREE_WORK = 500_000  # edges that searches may look at, beside a few for each step
+_WORK_A_STEP, _PAID_WORK_A_STEP = 2, 0.3
 _SIGN = np.dtype(
     [
         ("version", "i8"),  # when the route was laid
@@ -68,23 +71,46 @@ class Routes:
         is_doubtful = is_dead_end and self.graph.sizes[0]["has_chance"]
         return int(self.clock[0]["level"]) * (_DOUBT if is_doubtful else 1)
 
-    def next_action(self, node: int, allowance: int) -> int:
+    def spare_work(self, steps: int) -> float:
+        """Return how many more edges searches may look at, after this many steps."""
+        rate = _PAID_WORK_A_STEP if self.seeks_pay else _WORK_A_STEP
+        return float(_FREE_WORK + rate * steps - self.clock[0]["work"])
+
+    def can_afford_new(self, steps: int) -> bool:
+        """Say whether the whole graph could be searched again, with work left to repair slips."""
+        return bool(self.spare_work(steps) > 1.5 * self.graph.sizes[0]["edges"])
+
+    def next_action(self, node: int, steps: int) -> int:
         """Return the first action of a route, or `NO_ROUTE`. Search, if the total work allows."""
         while not self.is_target(node):
             edge = self.edge_from(node)
             if edge:
                 return int(self.graph.edges[unsigned(edge)]["action"])
-            if self.is_stranded(node) or self.clock[0]["work"] > allowance:
+            if self.is_stranded(node) or self.spare_work(steps) < 0:
                 break
             self.search(node)
         return NO_ROUTE
 
-    def review(self, node: int, action: int) -> None:
-        """Call off a route that leaves a node by an action that mostly leads elsewhere."""
-        edge = self.edge_from(node)
-        way, tries = self.graph.edges[edge], self.graph.pair(node, action)["tries"]
-        if edge and way["action"] == action and 2 * way["count"] <= tries:
+    def review(self, node: int, action: int, steps: int) -> None:
+        """Mend a route that leaves a node by an action that often leads elsewhere.
+
+        Another action may get to the same place. If none does well, call the route off.
+        """
+        graph, best = self.graph, self.edge_from(node)
+        if not best or graph.edges[best]["action"] != action:
+            return
+        for other in range(graph.sizes[0]["actions"]):
+            edge = graph.edge(node, other, graph.edges[best]["target"])
+            best = edge if edge and self._price(node, edge) < self._price(node, best) else best
+        self.signs[node]["edge"] = best
+        if self._price(node, best) >= _TOO_DEAR and self.can_afford_new(steps):
             self.signs[self.signs[node]["target"]]["cancelled"] = self.clock[0]["searches"]
+
+    def _price(self, node: int, edge: int) -> float:
+        """Return about the steps that it takes to cross an edge."""
+        way = self.graph.edges[unsigned(edge)]
+        pair = self.graph.pair(node, way["action"])
+        return float((pair["tries"] + _COST_OF_AN_END * pair["ends"]) / way["count"])
 
     def edge_from(self, node: int) -> int:
         """Return the edge by which a route leaves a node, or 0."""
@@ -100,7 +126,7 @@ class Routes:
         return bool(is_current and sign["edges_then"] == self.graph.sizes[0]["edges"])
 
     def search(self, origin: int) -> None:
-        """Lay the cheapest route, by Dijkstra's method. An edge costs the tries it takes to work.
+        """Lay the cheapest route, by Dijkstra's method.
 
         If there is none, though a new episode would fare no better, double the level.
         """
@@ -117,12 +143,10 @@ class Routes:
                 return
             meets_start |= graph.nodes[node]["is_start"] != 0
             for action in range(graph.sizes[0]["actions"]):
-                pair = graph.pair(node, action)
-                edge, steps = pair["edge"], pair["tries"] + _COST_OF_AN_END * pair["ends"]
+                edge = graph.pair(node, action)["edge"]
                 while edge:
-                    way = graph.edges[unsigned(edge)]
-                    size = self._reach(size, way["target"], cost + steps / way["count"], node, edge)
-                    edge = way["next"]
+                    way, further = graph.edges[unsigned(edge)], cost + self._price(node, edge)
+                    size, edge = self._reach(size, way["target"], further, node, edge), way["next"]
                     clock["work"] += 1
         if meets_start and not self.seeks_pay:
             self.restart(2 * clock["level"])
