@@ -204,6 +204,8 @@ class QLearning(TabularAgent):
         agent.q = state["q"]
         if agent.core.bonus:
             agent.core.counts[: len(agent.q)] = state["counts"]
+            if not np.isfinite(agent.core.counts).all():
+                raise ValueError("its counts are not finite")
         agent.core.stream[0], agent.core.buffered[0] = state["stream"], state["buffered"]
         return agent
 

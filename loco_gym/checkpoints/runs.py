@@ -94,10 +94,13 @@ def load(
     file, holder, rules = Path(path).expanduser(), _holder(env), list(rules)
     contents = archive.read(file)
     try:
-        explorer = contents["explorer"] and Explorer.from_state_dict(contents["explorer"], rules)
+        state = contents["explorer"]
+        explorer = None if state is None else Explorer.from_state_dict(state, rules)
         setup, saved_agent = contents["explorer_setup"], contents["agent"]
         explorer_fn, agent_fn = _share(state_fn, setup, saved_agent)
-        agent = saved_agent and _build_agent(saved_agent, env, explorer, agent_fn, rules)
+        agent = None
+        if saved_agent is not None:
+            agent = _build_agent(saved_agent, env, explorer, agent_fn, rules)
         is_restorable = contents["env"] is not None and isinstance(env, gym.Env)
         if is_restorable:
             check_env_fits(env, contents["env"])

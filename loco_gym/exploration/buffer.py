@@ -97,6 +97,8 @@ class ReplayBuffer:
         buffer.cursor[0] = buffer.added[0] % buffer.capacity
         for name in Batch._fields:
             getattr(buffer, name)[: len(buffer)] = shaped(name, state[name], (len(buffer),))
+        if not np.isfinite(buffer.rewards[: len(buffer)]).all():
+            raise ValueError("its buffer holds a reward that is not finite")
         return buffer
 
     def _batch(self, slots: Ints) -> Batch:
