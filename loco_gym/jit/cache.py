@@ -3,6 +3,7 @@
 import hashlib
 from contextlib import suppress
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
@@ -19,7 +20,12 @@ SOURCES = _digest(*(path.read_bytes() for path in sorted(Path(__file__).parents[
 class _PackageCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         self._open_index(signature)
-        return super().load_overload(signature, context)
+        try:
+            return super().load_overload(signature, context)
+        except (EOFError, UnpicklingError):  # cut short, as by a power cut
+            with suppress(OSError):
+                self._cache_file.flush()
+            return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         self._open_index(signature)

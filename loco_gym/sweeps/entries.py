@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from itertools import product
 from typing import Any, NamedTuple, TypeAlias
@@ -107,10 +107,10 @@ def _name_and_options(kind: str, item: Any) -> tuple[Any, dict[str, Any]]:
     raise TypeError(f"each {kind} must be text, a dict with a name, or {other}, got {item!r:.60}")
 
 
-def _listed(value: Any) -> list[Any] | None:
+def _listed(value: Any) -> Sequence[Any] | None:
     if isinstance(value, str) and value.startswith("[") and value.endswith("]"):  # of bare words
         return [parse(f"_,value={each}")[1]["value"] for each in value[1:-1].split(",")]
-    return list(value) if isinstance(value, list | range) else None
+    return value if isinstance(value, list | range) else None
 
 
 def _title(name: Any) -> str:

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -63,3 +64,14 @@ def test_a_bound_method_keeps_its_arrays_alive():
     del rate
     gc.collect()
     assert epsilon(99_999) == 0.25
+
+
+def test_processes_may_compile_at_once_and_a_damaged_cache_is_only_slow(package):
+    with ThreadPoolExecutor(3) as pool:
+        assert [draw for draw, _ in pool.map(draw_and_cache_hits, [package] * 3)] == ["1"] * 3
+    assert draw_and_cache_hits(package) == ["1", "1"]
+    for suffix in ("nbc", "nbi"):
+        for file in package.rglob(f"*.{suffix}"):
+            file.write_bytes(file.read_bytes()[:40])
+        assert draw_and_cache_hits(package) == ["1", "0"]
+        assert draw_and_cache_hits(package) == ["1", "1"]
