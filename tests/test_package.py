@@ -1,3 +1,4 @@
+import os
 import re
 import runpy
 import shlex
@@ -128,3 +129,9 @@ def test_links_lead_somewhere(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", linked.read_text("utf-8").lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in titles]
+
+
+def test_a_console_without_greek_letters_loses_only_those():
+    command = [sys.executable, "-m", "loco_gym", "compare", "--help"]
+    output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert b"--matched" in output

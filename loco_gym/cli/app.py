@@ -1,6 +1,7 @@
 """Assemble the commands, and turn errors into messages."""
 
 import sys
+from io import TextIOWrapper
 from typing import Annotated
 
 import gymnasium as gym
@@ -46,6 +47,8 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line, and exit."""
+    if isinstance(sys.stdout, TextIOWrapper):  # a pipe on Windows cannot take Greek letters
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(arguments, prog_name="loco-gym")
     except _REFUSALS as error:

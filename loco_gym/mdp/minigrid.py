@@ -33,8 +33,10 @@ def search(env: stack.Env, max_states: int = MAX_STATES) -> tuple[Table, Origin]
         world.agent_pos = position
         frontier[states.key()] = _Snapshot.of(world)
     starts, found, outcomes = np.array(list(frontier)), set(frontier), []
-    while frontier:
-        key, snapshot = frontier.popitem()
+    # Counting each grid's poses shows early that there are too many. Loads lead to the most grids.
+    grids, foreseen, loaded = set(), 0, dict[int, _Snapshot]()
+    while frontier or loaded:
+        key, snapshot = (loaded or frontier).popitem()
         for action in range(world.action_space.n):
             snapshot.restore(world)
             _, reward, terminated, _, _ = world.step(action)
@@ -42,12 +44,15 @@ def search(env: stack.Env, max_states: int = MAX_STATES) -> tuple[Table, Origin]
             outcomes.append((key, action, float(reward), next_key, bool(terminated)))
             if not terminated and next_key not in found:
                 found.add(next_key)
-                frontier[next_key] = _Snapshot.of(world, snapshot)
+                (loaded if world.carrying else frontier)[next_key] = _Snapshot.of(world, snapshot)
+                if (grid := states.grid_key()) not in grids:
+                    grids.add(grid)
+                    foreseen += _count_poses(world)
         if world.np_random.bit_generator.state != randomness:
             raise ValueError(f"{name} has no exact model: its steps are random")
         if _attributes(world) != attributes:
             raise ValueError(f"{name} has no exact model: it keeps state off the grid")
-        if len(found) > max_states:
+        if max(len(found), foreseen) > max_states:
             raise ValueError(f"{name} has over {max_states:,} states to search")
 
     table = tabulate(Outcomes.from_rows(outcomes), starts, int(world.action_space.n), None)
@@ -68,6 +73,19 @@ def fresh_copy(env: stack.Env) -> Any:
     elif layout_of(env) == UNKNOWN_LAYOUT:
         twin.reset(seed=max(0, world._np_random_seed or 0))
     return twin
+
+
+def _count_poses(world: Any) -> int:
+    """Count the poses that the agent can walk to over empty squares, and so changing nothing."""
+    cells, width = world.grid.grid, world.width
+    waiting = [world.agent_pos[1] * width + world.agent_pos[0]]
+    reached = set(waiting)
+    for here in waiting:
+        for there in (here - 1, here + 1, here - width, here + width):
+            if there not in reached and 0 <= there < len(cells) and cells[there] is None:
+                reached.add(there)
+                waiting.append(there)
+    return 4 * len(reached)
 
 
 def _attributes(world: Any) -> list[Any]:
