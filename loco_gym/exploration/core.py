@@ -81,6 +81,17 @@ class ExplorerCore:
         self.position[0] = NOWHERE
 
 
+class Engine:
+    """An explorer's current core, and the same bound for calls from Python.
+
+    A link holds this and not the explorer, since a cycle would keep a large graph from being freed.
+    """
+
+    def run(self, core: ExplorerCore) -> None:
+        """Switch to a core."""
+        self.core, self.bound = core, bind(core)
+
+
 @compilable
 class CopiesCore:
     """Runs an explorer for one of an environment's copies, or for all, through the arrays."""

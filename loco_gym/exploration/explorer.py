@@ -15,14 +15,14 @@ from loco_gym.arrays import Ints
 from loco_gym.exploration import vector
 from loco_gym.exploration.actions import BoxActions
 from loco_gym.exploration.copies import CopiesLink
-from loco_gym.exploration.core import NOWHERE, ExplorerCore
+from loco_gym.exploration.core import NOWHERE, Engine, ExplorerCore
 from loco_gym.exploration.moves import Frontier, Uniform
 from loco_gym.exploration.per_copy import PerCopy
 from loco_gym.exploration.protocols import Choice, Move, Rate, StateDict, listens
 from loco_gym.exploration.rates import DEFAULT_EPSILON, Constant, Expeditions, Oracle
 from loco_gym.exploration.registry import build_rule, dump_rule
 from loco_gym.exploration.single import SingleLink
-from loco_gym.jit import bind, is_compilable
+from loco_gym.jit import is_compilable
 from loco_gym.states import StateFn, States
 from loco_gym.streams import Role, new_stream
 
@@ -66,6 +66,7 @@ class Explorer:
         self._patience = _PATIENCE
         self.reads_buffer = False  # set by `wrap_buffer`, so that nothing else reports steps too
         self._shared = new_stream(Role.EXPLORER, seed), np.ones(1, np.bool_), np.array([NOWHERE])
+        self.engine = Engine()
         self.use(cast(Rate, rate), move)
 
     def __repr__(self) -> str:
@@ -218,7 +219,7 @@ class Explorer:
         """Swap the rules, keeping the random stream and the mode."""
         self._rate, self._move = rate, move
         self.core = ExplorerCore(rate, move, *self._shared)
-        self.bound = bind(self.core)
+        self.engine.run(self.core)
         self._copies = 0
 
     def spread(self, copies: int) -> tuple[Ints, Ints]:

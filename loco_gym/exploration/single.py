@@ -16,7 +16,7 @@ class SingleLink:
     """Translates an environment's observations and actions to the explorer's keys and indices."""
 
     def __init__(self, explorer: "Explorer", env: Env, state_fn: StateFn | None) -> None:
-        self._explorer = explorer
+        self._engine = explorer.engine
         self.states, self.actions = states_of(env, state_fn), actions_of(env.action_space)
         self._start: int | None = getattr(self.actions, "start", None)
         # MiniGrid's layout may change at the next reset, so it is checked then.
@@ -25,10 +25,10 @@ class SingleLink:
 
     def decide(self, state: int, action: Any, mask: Any) -> tuple[Any, int, bool, float]:
         """Return the action to execute, its index, whether it explores, and the chance of that."""
-        explorer, actions = self._explorer, self.actions
-        index, explored, epsilon = explorer.bound.choose(state, actions.index(action), actions.size)
+        engine, actions = self._engine, self.actions
+        index, explored, epsilon = engine.bound.choose(state, actions.index(action), actions.size)
         if explored:
-            action = exploring_action(actions, index, mask, explorer.core.stream)
+            action = exploring_action(actions, index, mask, engine.core.stream)
             index = actions.index(action)
         elif self._start is not None:
             action = index + self._start  # a plain int, whatever the agent gave
@@ -50,8 +50,8 @@ class SingleLink:
     ) -> None:
         """See `Explorer.observe`."""
         state, next_state = self.states.recall_step(observation, next_observation)
-        self._explorer.bound.observe(
+        self._engine.bound.observe(
             state, self.actions.index(action), float(reward), next_state, bool(terminated)
         )
         if truncated:
-            self._explorer.core.start_episode()
+            self._engine.core.start_episode()

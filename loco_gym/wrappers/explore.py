@@ -138,7 +138,7 @@ class Explore(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs, 
         if self._use_action_mask:
             self._mask = mask_in(info)
         self._explorer.offer_seed(seed)
-        self._explorer.bound.start_episode()
+        self._explorer.engine.bound.start_episode()
         if type(states := self._link.states) is MiniGridStates:
             self._enter_layout(states.grid_key())
         return observation, info
@@ -162,7 +162,7 @@ class Explore(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs, 
         executed, index, _, _ = decision = self._link.decide(state, action, self._mask)
         observation, reward, terminated, truncated, info = step = self.env.step(executed)
         self._state = next_state = self._key(observation)
-        self._explorer.bound.observe(state, index, float(reward), next_state, terminated)
+        self._explorer.engine.bound.observe(state, index, float(reward), next_state, terminated)
         self._will_autoreset = self._autoresets and (terminated or truncated)
         if self._use_action_mask and not terminated:
             self._mask = mask_in(info)

@@ -104,7 +104,7 @@ class ExploringStarts(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstruct
         observation, reward, terminated, _, _ = step = self.env.step(action)
         state, self._state = self._state, self._key(observation)
         index = self._actions.index(action)
-        self._explorer.bound.observe(state, index, float(reward), self._state, terminated)
+        self._explorer.engine.bound.observe(state, index, float(reward), self._state, terminated)
         if self.first_reward is None and self._explorer.training:
             self._steps += 1
             self.first_reward = self._steps if float(reward) > 0 else None
@@ -126,7 +126,7 @@ class ExploringStarts(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstruct
     ) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
         self._state = self._key(observation)
-        self._explorer.bound.start_episode()
+        self._explorer.engine.bound.start_episode()
         return observation, info
 
 

@@ -1,6 +1,7 @@
 """The default explorer: expeditions to the frontier."""
 
 import pickle
+import weakref
 from itertools import product
 
 import gymnasium as gym
@@ -175,3 +176,12 @@ def test_a_full_graph_forgets_its_debt_to_an_old_reward():
         firsts.append(explorer.choose(0, 0).action)
         explorer.observe(0, firsts[-1], 0, 1, True, False)
     assert np.bincount(firsts).max() < 30
+
+
+def test_its_memory_is_freed_with_the_agent_and_not_at_some_later_collection():
+    agent = lg.QLearning(env := gym.make("LOCO/Maze-v0"))
+    lg.train(env, agent, steps=10, seed=0)  # compiling leaves cycles of its own
+    lg.train(env, agent := lg.QLearning(env), steps=10, seed=0)
+    nodes = weakref.ref(agent.default_explorer.move.graph.nodes)
+    del agent
+    assert nodes() is None
