@@ -95,7 +95,7 @@ def test_a_full_disk_gets_one_line_and_leaves_earlier_files_whole(words, tmp_pat
         "lg.train(maze, lg.agents.PSRL(maze), steps=n**3)",
         "lg.local_complexity(maze, tau=50, walks=n * 100)",
         "lg.chains.cover_time(ring(10 * n))",
-        "lg.solve(gym.make('LOCO/RiverSwim-v0', size=100 * n), 1 - n**-2, method='value_iteration')",
+        "lg.solve(gym.make('LOCO/RiverSwim-v0', size=9 * n), 1 - n**-2, method='value_iteration')",
     ],
 )
 def test_ctrl_c_stops_a_long_compiled_job(job):
