@@ -28,8 +28,8 @@ GRIDS = {  # options of the Q-learner, and the explorer
     "εz-greedy": ("", "persistent,epsilon=[0.01,0.03,0.1,0.3,0.6],mu=[1.5,2,3]"),
     "VDBE": ("", "vdbe,sigma=[0.0001,0.001,0.01,0.1,1]"),
     "Boltzmann": ("", "boltzmann,temperature=[0.003,0.01,0.03,0.1,0.3,1]"),
-    "Optimistic values": (",initial=[0.01,0.1,1,10,100]", "constant,epsilon=[0,0.03]"),
-    "Count bonus": (",bonus=[0.0001,0.001,0.01,0.1,1]", "constant,epsilon=[0,0.1,0.3]"),
+    "Optimistic values": (",initial=[0.01,0.1,1,10,100,1000]", "constant,epsilon=[0,0.03]"),
+    "Count bonus": (",bonus=[0.001,0.01,0.1,1],initial=[0,1,100]", "constant,epsilon=[0,0.1]"),
 }
 LEARNERS = {"first_reward": "q-learning", "solved": "q-learning,alpha=0.25,replay=16"}
 EASY = "CliffWalking-v1,max_episode_steps=1000", "Taxi-v4", "FrozenLake-v1"
