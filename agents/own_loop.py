@@ -6,7 +6,7 @@ import loco_gym as lg
 
 env = gym.make("CliffWalking-v1")
 agent = lg.QLearning(env, seed=0)
-explorer = lg.Explorer(lg.rates.Memory(tau=10), seed=0).attach(env)
+explorer = lg.Explorer(lg.rates.Expeditions(), lg.moves.Frontier(), seed=0).attach(env)
 
 for _ in range(300):
     state, _ = env.reset()

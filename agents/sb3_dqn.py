@@ -1,4 +1,7 @@
-"""Stable-Baselines3's DQN with m-LOCO in place of its own ε-greedy."""
+"""Stable-Baselines3's DQN with m-LOCO in place of its own ε-greedy.
+
+For the default explorer, which needs no schedule, call `sb3.wrap(model)`.
+"""
 
 import gymnasium as gym
 from stable_baselines3 import DQN

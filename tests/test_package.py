@@ -64,6 +64,7 @@ def test_commands_run(page):
     sorted([*ROOT.glob("agents/*.py"), *ROOT.glob("envs/*.py")]),
     ids=lambda path: path.name,
 )
+@pytest.mark.slow
 def test_example_scripts_learn_their_task(script, capsys):
     runpy.run_path(str(script), run_name="__main__")
     assert re.search(r"greedy return: (1\.0|-13\.0|0\.9\d+)\n", capsys.readouterr().out)

@@ -91,6 +91,7 @@ def test_the_norm_balls_radius_is_the_valid_bound():
 
 
 @pytest.mark.parametrize("name", ["ucrl2", "norm", "kl"])
+@pytest.mark.slow
 def test_the_optimistic_gain_is_above_the_true_one_and_closes_in(name):
     """δ = 0.05 allows a failure in 1 run of 20."""
     margins = []
@@ -121,6 +122,7 @@ def test_the_distribution_norm_cuts_ucrl2s_regret(size, steps, share):
 
 
 @each_agent
+@pytest.mark.slow
 def test_both_paths_and_a_resumed_run_agree(make, tmp_path):
     def world():
         return gym.make("LOCO/GridWorld-v0", layout="S..\n.#G", slip=0.2, max_episode_steps=30)

@@ -365,6 +365,7 @@ def test_files_of_format_version_1_still_carry_on_alike(name):
         lambda: lg.Explorer(1.0, lg.moves.Boltzmann()),
     ],
 )
+@pytest.mark.slow
 def test_the_baselines_resume_exactly(make, path):
     env = ENVS["ours"]()
     whole, agent = (lg.QLearning(env, initial=1, bonus=0.1) for _ in range(2))

@@ -23,6 +23,7 @@ def tables(folder):
         ("MiniGrid-DoorKey-5x5-v0", "--explorer decay --decay-steps 900"),
     ],
 )
+@pytest.mark.slow
 def test_a_resumed_run_writes_what_a_whole_one_does(run, monkeypatch, world, options):
     whole = run(world, *options.split(), "--steps", "1500", "--out", "whole")
     run(world, *options.split(), "--steps", "777")
@@ -46,6 +47,7 @@ def test_options_must_be_as_they_were_and_a_fresh_start_loses_nothing(run):
     assert "is damaged" in run("S.G", "--resume")[1]
 
 
+@pytest.mark.slow
 def test_ctrl_c_saves_a_run_that_resumes_exactly(run):
     arguments = ["FrozenLake-v1", "--explorer", "memory-loco"]
     command = [sys.executable, "-m", "loco_gym", "train", *arguments, "--steps", "1e12"]

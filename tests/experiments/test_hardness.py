@@ -39,6 +39,7 @@ def theorem_1(p, n):
     return min(math.sqrt(1 / p.min() - 1), tail)
 
 
+@pytest.mark.slow
 def test_the_command_writes_and_prints_table_1_and_figure_1(tmp_path, capsys, monkeypatch):
     quick = partial(lg.experiments.reproduce_hardness, samples=SAMPLES, steps=300)
     monkeypatch.setattr(lg.experiments, "reproduce_hardness", quick)

@@ -8,6 +8,7 @@ from loco_gym.cli import main
 from loco_gym.experiments.statistics import estimate
 
 
+@pytest.mark.slow
 def test_the_command_reproduces_the_paper(tmp_path, capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["reproduce", "--out", str(tmp_path), "--trials", "60", "--seed", "1"])

@@ -66,6 +66,7 @@ def test_a_bound_method_keeps_its_arrays_alive():
     assert epsilon(99_999) == 0.25
 
 
+@pytest.mark.slow
 def test_processes_may_compile_at_once_and_a_damaged_cache_is_only_slow(package):
     with ThreadPoolExecutor(3) as pool:
         assert [draw for draw, _ in pool.map(draw_and_cache_hits, [package] * 3)] == ["1"] * 3

@@ -134,6 +134,7 @@ def shortest_solution(model):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("wrap", [lg.EpsilonLOCO, lg.MemoryLOCO, lg.Explore])
+@pytest.mark.slow
 def test_q_learning_solves_door_key_under_each_wrapper_at_default_settings(wrap, seed):
     env = wrap(reference.door_key(seed))
     agent = lg.QLearning(env)
