@@ -106,6 +106,32 @@ def draw(path, first, solved):
     figure.savefig(path)
 
 
+def easy_tasks():
+    easy = [f"{name},as_model=true" for name in EASY]
+    table = lg.compare(easy, None, ["default", "constant"], seeds=REPORTED_SEEDS, steps=STEPS)
+    frame = table.pivot_table("final_return", "env", "method", sort=False)
+    print_frame("Final training return", frame, lambda value: f"{value:.2f}")
+
+
+def planning_agents(folder, ours):
+    known = {"R-MAX": ("r-max,known=[1,2,4,8]", "none")}
+    table = run(folder / "r-max", lg.sweeps.generated_worlds(True), known, [100], "first_reward")
+    label = lg.sweeps.summary(table).set_index("method")["median"].idxmin()
+    planners = {"R-MAX": (table[table.method == label].agent.iloc[0], "none")}
+    planners["PSRL"] = "psrl", "none"
+    tables, suite = [ours], lg.sweeps.suite()
+    for name, method in planners.items():
+        # One run of PSRL on DoorKey's 9,210 states takes over ten minutes.
+        envs = [each for each in suite if name != "PSRL" or "DoorKey" not in each]
+        tables.append(
+            run(folder / "planners", envs, {name: method}, PLANNING_SEEDS, "first_reward")
+        )
+    table = pd.concat(tables)
+    generated = table[table.env.isin(lg.sweeps.generated_worlds())]
+    print_summary("Planners", generated, "first_reward", planners)
+    print_frame("Planners", medians(table, "first_reward"), in_steps)
+
+
 def main(folder):
     tables, worlds = {}, lg.sweeps.generated_worlds()
     for metric, learner in LEARNERS.items():
@@ -122,20 +148,8 @@ def main(folder):
     first, solved = (medians(table, metric) for metric, table in tables.items())
     draw(folder / "explorers.png", first.loc[worlds], solved)
 
-    easy = [f"{name},as_model=true" for name in EASY]
-    table = lg.compare(easy, None, ["default", "constant"], seeds=REPORTED_SEEDS, steps=STEPS)
-    frame = table.pivot_table("final_return", "env", "method", sort=False)
-    print_frame("Final training return", frame, lambda value: f"{value:.2f}")
-
-    known = {"R-MAX": ("r-max,known=[1,2,4,8]", "none")}
-    table = run(folder / "r-max", lg.sweeps.generated_worlds(True), known, [100], "first_reward")
-    label = lg.sweeps.summary(table).set_index("method")["median"].idxmin()
-    planners = {"R-MAX": (table[table.method == label].agent.iloc[0], "none")}
-    planners["PSRL"] = "psrl", "none"
-    table = run(folder / "planners", "suite", planners, PLANNING_SEEDS, "first_reward")
-    table = pd.concat([tables["first_reward"].query("method == @OURS"), table])
-    print_summary("Planners", table[table.env.isin(worlds)], "first_reward", planners)
-    print_frame("Planners", medians(table, "first_reward"), in_steps)
+    easy_tasks()
+    planning_agents(folder, tables["first_reward"].query("method == @OURS"))
 
 
 if __name__ == "__main__":

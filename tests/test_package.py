@@ -40,7 +40,14 @@ def sandbox(tmp_path, monkeypatch):
 
 @pytest.mark.usefixtures("sandbox")
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if samples(page, "python")], ids=lambda page: page.name
+    "page",
+    [
+        pytest.param(
+            page, id=page.name, marks=[pytest.mark.slow] * ("stable_baselines3" in "".join(code))
+        )
+        for page in PAGES
+        if (code := samples(page, "python"))
+    ],
 )
 def test_python_samples_run_and_print_what_their_comments_say(page, capsys):
     code = "\n".join(samples(page, "python"))

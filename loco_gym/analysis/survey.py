@@ -87,7 +87,9 @@ def _model(source: Source, steps: int | None, seed: int | None) -> tuple[Tabular
         except (TypeError, ValueError) as error:
             notes.append(f"There is no exact model ({str(error).partition(';')[0]}).")
         else:
-            notes += ["The model is of one layout."] * _draws_layouts(source)
+            notes += [
+                "The model is of one layout. For another, reset first, or pass --layout-seed."
+            ] * _draws_layouts(source)
             return mdp, notes + _sampling_notes(mdp)
     mdp = estimate_model(copy.deepcopy(source), steps=steps, seed=seed)
     return mdp, notes + _sampling_notes(mdp)

@@ -21,8 +21,8 @@ class Run:
     """An environment, an agent and their results so far."""
 
     def __init__(self, folder: Path, settings: Settings) -> None:
-        self.settings, self._path = settings, folder / _CHECKPOINT
-        world = settings.make_env()
+        world, self._path = settings.make_env(), folder / _CHECKPOINT
+        self.settings = settings = settings.for_env(world)
         self.env = lg.Explore(world, settings.make("explorer", world))
         self.agent = settings.make("agent", self.env)
         self.limits: dict[str, int] = {}

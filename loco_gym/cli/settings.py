@@ -8,6 +8,7 @@ from loco_gym.options import parse
 from loco_gym.recipes.makers import CATALOGUES, Maker, defaults_of, look_up
 from loco_gym.recipes.worlds import make_env
 from loco_gym.stack import Env
+from loco_gym.training.inspection import model_if_any
 
 _OF_THE_RUN = {"seed": 0, "slip": None, "layout_seed": None, "max_episode_steps": None}
 
@@ -28,7 +29,7 @@ class Settings:
             options = defaults_of(look_up(kind, given.get(kind, options[kind]))) | options
         for key in (key for key in given if key not in options):
             raise _misplaced(key)
-        options |= given
+        options |= ({"alpha": None} if "alpha" in options else {}) | given  # see `for_env`
         for key in (key for key, value in options.items() if value is Parameter.empty):
             raise ValueError(f"--agent {agent} needs {_flag(key)}")
         return cls(options)
@@ -45,6 +46,13 @@ class Settings:
         """Return the environment, with no explorer."""
         keys = "env", "slip", "max_episode_steps", "layout_seed"
         return make_env(*(self.options[key] for key in keys))
+
+    def for_env(self, env: Env) -> Self:
+        """Choose Q-learning's rate, if it is open. At 0.5, chance leaves loops in the policy."""
+        if self.options.get("alpha", 0) is not None:
+            return self
+        has_chance = (model := model_if_any(env)) is not None and not model.is_deterministic
+        return type(self)(self.options | {"alpha": 0.1 if has_chance else 0.5})
 
     def make(self, kind: str, env: Env) -> Any:
         """Return the agent or the explorer."""

@@ -51,12 +51,15 @@ def train(
         _option(
             "Explorer",
             f"One of {', '.join(EXPLORERS)}, with any ,option=value.",
-            "default; with --epsilon, constant; for a planning agent, none",
+            "expeditions to the frontier; with --epsilon, constant; for a planning agent, none",
             metavar="NAME",
         ),
     ] = None,
     move: Annotated[
-        str | None, _option("Explorer", f"One of {', '.join(MOVES)}.", "uniform", metavar="NAME")
+        str | None,
+        _option(
+            "Explorer", f"For a named explorer: {', '.join(MOVES)}.", "uniform", metavar="NAME"
+        ),
     ] = None,
     epsilon: Annotated[
         float | None,
@@ -88,7 +91,10 @@ def train(
             metavar="NAME",
         ),
     ] = None,
-    alpha: Annotated[float | None, _option("Agent", "Q-learning's rate.", 0.5)] = None,
+    alpha: Annotated[
+        float | None,
+        _option("Agent", "Q-learning's rate.", "0.5, or 0.1 if the model has chance in it"),
+    ] = None,
     gamma: Annotated[float | None, _option("Agent", "The discount.", 0.99)] = None,
     replay: Annotated[int | None, _option("Agent", "Replayed updates after each step.", 0)] = None,
     p0: Annotated[float | None, _option("Agent", "The least chance of any transition.")] = None,
@@ -136,6 +142,7 @@ def train(
         "Mean ε": f"{result.mean_epsilon:.3f}",
         "Greedy return": f"{greedy.mean_return:g} (mean of {_GREEDY_EPISODES} episodes)",
         "Greedy length": f"{greedy.lengths.mean():g}",
+        "Greedy ends": f"{greedy.terminated.sum()} terminated, {(~greedy.terminated).sum()} cut off",
         "Written to": out,
     }
     for label, value in summary.items():

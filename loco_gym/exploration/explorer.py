@@ -33,7 +33,7 @@ class Explorer:
     """Pairs a rate (when to explore) with a move (what to do then).
 
     Give it to `Explore`, `train` or an integration, or `attach` it and call `choose` and `observe`
-    yourself.
+    yourself. With no arguments it is ε-greedy: the default one comes from `default_explorer`.
 
     Args:
         rate: A rate from `loco_gym.rates`, your own `Rate`, or a number for a constant ε.

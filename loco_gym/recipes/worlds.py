@@ -145,7 +145,7 @@ def _make(name: str, options: dict[str, Any]) -> Env:
 
 
 def _make_registered(name: str, limit: int | None, options: dict[str, Any]) -> Env:
-    if name.startswith(("MiniGrid-", "BabyAI-")):
+    if name.startswith(("MiniGrid-", "BabyAI-", "minigrid:")):
         import loco_gym.envs.minigrid  # noqa: F401 (MiniGrid registers its IDs, or is missed)
     if ":" in name:  # module:ID may name a module in this folder, as under `python -m`
         sys.path.append(str(Path.cwd()))

@@ -31,8 +31,9 @@ def plot(table: pd.DataFrame, metrics: Sequence[str] | None = None) -> Figure:
     methods = list(table["method"].unique())
     labels = ["\n".join(textwrap.wrap(str(method), 40)[:3]) for method in methods]
     lines = max(label.count("\n") + 1 for label in labels)
+    is_single = table["env"].nunique() == 1
     figure = new_figure(
-        "Interquartile means and 95% intervals",
+        "Interquartile means and 95% intervals" + f": {table['env'].iloc[0]:.40}" * is_single,
         max(8, 2.5 + 3.2 * len(metrics)),
         min(_TALLEST, 1.5 + (0.2 + 0.16 * lines) * len(methods)),
     )
@@ -46,7 +47,7 @@ def plot(table: pd.DataFrame, metrics: Sequence[str] | None = None) -> Figure:
 
 def _panel(axes: Axes, rows: pd.DataFrame, metric: str, methods: list[str]) -> None:
     envs = rows["envs"].max()
-    axes.set_title(f"{TITLES[metric]}\nenvironments: {envs}", fontsize=10)
+    axes.set_title(TITLES[metric] + f"\nin {envs} environments" * (envs > 1), fontsize=10)
     if metric in STEP_METRICS and len(rows):
         ends = rows[["iqm", "iqm_low", "iqm_high"]]
         low, high = ends.min().min() / 2, ends.max().max() * 2
@@ -56,6 +57,8 @@ def _panel(axes: Axes, rows: pd.DataFrame, metric: str, methods: list[str]) -> N
         axes.xaxis.set_minor_formatter(NullFormatter())
     elif metric.endswith("return") and envs > 1:
         axes.set(xlim=(-0.05, 1.05), xlabel="0 is the worst run, 1 the best")
+    else:
+        axes.locator_params("x", nbins=4)
     for row in rows.to_dict("records"):
         place = methods.index(row["method"])
         colour = f"C{place % 10}"

@@ -32,7 +32,7 @@ def backend(workers: int | None, scheduler: Any) -> Iterator[Backend]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise ImportError("a scheduler needs Dask: pip install 'loco-gym[dask]'") from error
+        raise ImportError("this needs loco_gym's `dask` extra: pip install distributed") from error
     if not isinstance(scheduler, str | Client):
         raise TypeError(f"scheduler must be an address or a Dask Client, got {scheduler!r}")
     with ExitStack() as opened:

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from matplotlib.image import imread
 
+import loco_gym as lg
 from loco_gym.recipes.worlds import make_env
 
 
@@ -114,3 +115,9 @@ def test_errors_are_one_line(run, arguments, message):
     assert printed.startswith("Error: ")
     assert message in printed
     assert printed.count("\n") == 1
+
+
+@pytest.mark.parametrize(("slip", "alpha"), [("0", 0.5), ("0.1", 0.1)])
+def test_chance_lowers_the_default_learning_rate(run, slip, alpha):
+    run("S.G", "--slip", slip, "--episodes", "3")
+    assert lg.load("results/checkpoint.npz", make_env("S.G")).agent.alpha == alpha

@@ -284,7 +284,7 @@ def test_bad_input_is_refused_before_any_run(settings, message, executed):
 
 def test_a_missing_dask_names_its_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ImportError, match=r"loco-gym\[dask\]"):
+    with pytest.raises(ImportError, match="`dask` extra"):
         compare(workers=None, scheduler="tcp://127.0.0.1:1")
 
 
