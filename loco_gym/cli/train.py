@@ -142,7 +142,7 @@ def train(
         "Mean ε": f"{result.mean_epsilon:.3f}",
         "Greedy return": f"{greedy.mean_return:g} (mean of {_GREEDY_EPISODES} episodes)",
         "Greedy length": f"{greedy.lengths.mean():g}",
-        "Greedy ends": f"{greedy.terminated.sum()} terminated, {(~greedy.terminated).sum()} cut off",
+        "Greedy ends": f"{greedy.terminated.mean():.0%} before the time limit",
         "Written to": out,
     }
     for label, value in summary.items():
