@@ -1,5 +1,6 @@
 """Exploration for agents that must take their own actions, such as PPO."""
 
+import math
 from contextlib import AbstractContextManager
 from typing import Any, SupportsFloat, cast
 
@@ -19,7 +20,7 @@ _MOST_STEPS = 10_000
 
 
 class ExploringStarts(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
-    """On `reset`, walks to the frontier of what has been tried, and hands over there.
+    """On `reset`, walks to the frontier of what has been tried, takes one step, and hands over.
 
     `step` never changes an action, so any agent learns correctly. `reset` reports the walk's
     length as `info["walked"]`. Under `lg.evaluate` or SB3's `evaluate_policy` it never walks.
@@ -67,6 +68,7 @@ class ExploringStarts(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstruct
         self._max_steps = usual if max_steps is None else checks.integer("max_steps", max_steps)
         self._state, self._steps, self.walked = 0, 0, 0
         self.first_reward: int | None = None
+        self._way_back = 0  # the steps to the best reward, once a walk has returned to it
 
     def evaluation(self) -> AbstractContextManager[None]:
         """Neither walk nor observe, in a `with` block."""
@@ -75,7 +77,7 @@ class ExploringStarts(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstruct
     def forget(self, seed: int | None = None) -> None:
         """Start afresh, as `train` does when it is given a seed."""
         self._explorer.reset(seed)
-        self._steps, self.walked, self.first_reward = 0, 0, None
+        self._steps, self.walked, self.first_reward, self._way_back = 0, 0, None, 0
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -84,20 +86,28 @@ class ExploringStarts(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstruct
         self._explorer.offer_seed(seed)
         (observation, info), before = self._begin(seed, options), self.walked
         may_walk = self._explorer.training and find_caller() is not Caller.SB3_EVALUATION
-        walks = may_walk and uniform(self._explorer.core.stream) < self._chance
-        for _ in range(self._max_steps if walks else 0):
+        if may_walk and uniform(self._explorer.core.stream) < self._chance:
+            observation, info = self._walk(observation, info) or self._begin(None, options)
+        return observation, {**info, "walked": self.walked - before}
+
+    def _walk(self, observation: Any, info: dict[str, Any]) -> tuple[Any, dict[str, Any]] | None:
+        """Return where a walk has led, or None if it ended the episode."""
+        # The agent must learn the whole way to a reward, so a return trip may stop anywhere on it.
+        stop = 1.25 * (self._way_back or math.inf) * (1 - uniform(self._explorer.core.stream))
+        for steps in range(self._max_steps):
             has_arrived = self._frontier.has_arrived(self._state)
-            # Asked for on arrival too, or an agent that shuns the action would pin the frontier.
+            if self._frontier.is_returning() and (has_arrived or steps >= stop):
+                self._way_back = steps if has_arrived else self._way_back
+                break
             mask = mask_in(info) if self._use_action_mask else None
             action, *_ = self._link.decide(self._state, self._actions.start, mask)
-            if has_arrived:
-                break
             observation, _, terminated, truncated, latest = self.step(action)
             info, self.walked = info | latest, self.walked + 1
             if terminated or truncated:
-                observation, info = self._begin(None, options)
+                return None
+            if has_arrived:  # we have tried the new action ourselves, since the agent may shun it
                 break
-        return observation, {**info, "walked": self.walked - before}
+        return observation, info
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         """Execute the agent's action, and note where it led."""
@@ -112,14 +122,14 @@ class ExploringStarts(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstruct
 
     def state_dict(self) -> StateDict:
         """Return the frontier and the counts as plain data."""
-        counts = [self._steps, self.walked, self.first_reward]
+        counts = [self._steps, self.walked, self.first_reward, self._way_back]
         return {"explorer": self._explorer.state_dict(), "counts": counts}
 
     def load_state_dict(self, state: StateDict) -> None:
         """Carry on from what `state_dict` returned."""
         self._explorer.take_over(Explorer.from_state_dict(state["explorer"]))
         self._frontier = bind(cast(moves.Frontier, self._explorer.move))
-        self._steps, self.walked, self.first_reward = state["counts"]
+        self._steps, self.walked, self.first_reward, self._way_back = state["counts"]
 
     def _begin(
         self, seed: int | None, options: dict[str, Any] | None

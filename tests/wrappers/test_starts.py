@@ -31,16 +31,17 @@ def test_the_agent_sees_only_its_own_true_transitions_and_walks_are_reported():
 
 
 @pytest.mark.parametrize("wrap", [lg.ExploringStarts, lambda env: env])
-def test_a_random_agent_reaches_deep_seas_treasure_only_with_them(wrap):
-    env, random = wrap(gym.make("LOCO/DeepSea-v0", size=20)), np.random.default_rng(0)
+def test_under_a_stubborn_agent_deep_seas_treasure_is_found_only_with_them(wrap):
+    env = wrap(gym.make("LOCO/DeepSea-v0", size=20))
     env.reset(seed=0)
     best = 0
-    for _ in range(20_000):
-        _, reward, terminated, _, _ = env.step(random.integers(2))
+    for _ in range(10_000):
+        _, reward, terminated, _, _ = env.step(0)
         best = max(best, reward)
         if terminated:
             env.reset()
-    assert (best > 0.9) == isinstance(env, lg.ExploringStarts)
+    is_found = best > 0.9 or getattr(env, "first_reward", None) is not None
+    assert is_found == isinstance(env, lg.ExploringStarts)
 
 
 def test_with_no_chance_of_a_walk_nothing_changes():

@@ -93,9 +93,13 @@ class Frontier(Basic):
         """Say whether a state is on the frontier, or on a return trip is the one that pays."""
         self._make_room(1)
         node = self.graph.node(state)
-        if self.errands[self.copy[0]] == _RETURNING:
+        if self.is_returning():
             return self.paid_routes.is_target(node)
         return self.routes.is_target(node)
+
+    def is_returning(self) -> bool:
+        """Say whether this episode is on its way back to the best reward."""
+        return bool(self.errands[self.copy[0]] == _RETURNING)
 
     def start_episode(self) -> None:
         """Leave it to the next choice where this episode goes."""
