@@ -106,12 +106,12 @@ class _Counts:
 
     pair_source: Ints
     pair_target: Ints
+    pair_count: Floats
     next_in_row: Ints
     next_in_column: Ints
     row_head: Ints
     column_head: Ints
     departures: Floats
-    row: Floats
     column: Floats
     weight: Floats
     floor: Floats
@@ -121,9 +121,10 @@ class _Counts:
         self.pair_source, self.pair_target, self.next_in_row, self.next_in_column = np.zeros(
             (4, max_pairs), np.int64
         )
+        self.pair_count = np.zeros(max_pairs)
         self.row_head, self.column_head = np.zeros((2, max_states), np.int64)
-        self.departures, self.row, self.column, self.weight, self.floor, self.excess = np.zeros(
-            (6, max_states)
+        self.departures, self.column, self.weight, self.floor, self.excess = np.zeros(
+            (5, max_states)
         )
 
     def clear(self, n_states: int) -> None:
@@ -132,10 +133,17 @@ class _Counts:
             self.departures[state] = 0
 
     def add(self, pair: int, source: int, target: int) -> None:
-        self.pair_source[pair], self.pair_target[pair] = source, target
+        """Count a transition. If it is new, it takes the slot `pair`."""
+        self.departures[source] += 1
+        known = self.row_head[source]
+        while known != _END:
+            if self.pair_target[known] == target:
+                self.pair_count[known] += 1
+                return
+            known = self.next_in_row[known]
+        self.pair_source[pair], self.pair_target[pair], self.pair_count[pair] = source, target, 1
         self.next_in_row[pair], self.row_head[source] = self.row_head[source], pair
         self.next_in_column[pair], self.column_head[target] = self.column_head[target], pair
-        self.departures[source] += 1
 
     def fewest_departures(self, n_states: int) -> float:
         fewest = math.inf
@@ -167,15 +175,8 @@ class _Counts:
         """Return the most by which one row exceeds another, summed over the row's own support."""
         pair = self.row_head[source]
         while pair != _END:
-            self.row[self.pair_target[pair]] += 1
-            pair = self.next_in_row[pair]
-        pair = self.row_head[source]
-        while pair != _END:
-            target = self.pair_target[pair]
-            if self.row[target] > 0:
-                mass = self.row[target] * self.weight[source] + self.floor[source]
-                self._add_excess(mass, target, n_states)
-                self.row[target] = 0
+            mass = self.pair_count[pair] * self.weight[source] + self.floor[source]
+            self._add_excess(mass, self.pair_target[pair], n_states)
             pair = self.next_in_row[pair]
         farthest = 0.0
         for other in range(n_states):
@@ -186,7 +187,7 @@ class _Counts:
     def _add_excess(self, mass: float, target: int, n_states: int) -> None:
         pair = self.column_head[target]
         while pair != _END:
-            self.column[self.pair_source[pair]] += 1
+            self.column[self.pair_source[pair]] = self.pair_count[pair]
             pair = self.next_in_column[pair]
         for other in range(n_states):
             other_mass = self.column[other] * self.weight[other] + self.floor[other]

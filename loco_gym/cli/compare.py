@@ -112,7 +112,7 @@ def _show(runs: "pd.DataFrame") -> None:
     metrics = lg.sweeps.metrics_of(runs)
     for metric in metrics:
         rows, is_steps = lg.sweeps.summary(runs, metric), metric in STEP_METRICS
-        envs = rows["envs"].max()
+        envs = max(rows["envs"], default=0)
         scale = "" if is_steps or envs == 1 else " (0 worst run, 1 best)"
         headings = "Runs", "IQM", "95% interval", "Median", *(["Cut off"] * is_steps)
         table = Table(

@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 _LEAVES = np.ndarray, int, float, bool
 _packed_classes: dict[type, Any] = {}
+_record_types: dict[object, Any] = {}
 
 
 class _PackedType(numba.types.NamedTuple):  # type: ignore[misc]
@@ -40,7 +41,7 @@ def compilable(cls: type[T]) -> type[T]:
     for each in (numba_type, pinned_type):
         register_model(each)(models.TupleModel)
     typeof_impl.register(packed)(
-        lambda value, _: numba_type([numba.typeof(field) for field in value], packed)
+        lambda value, _: numba_type(list(map(_type_of, value)), packed)
     )
     for name, method in inspect.getmembers(cls):
         if inspect.isfunction(method) and not name.startswith("__"):
@@ -59,6 +60,16 @@ def compilable(cls: type[T]) -> type[T]:
     cls.__setattr__ = set_once  # type: ignore[assignment]
     _packed_classes[cls] = packed
     return cls
+
+
+def _type_of(field: Any) -> Any:
+    """Return a numba type. That of an array of records is slow to work out, so it is kept."""
+    if not (isinstance(field, np.ndarray) and field.dtype.names):
+        return numba.typeof(field)
+    key = field.dtype, field.ndim, field.flags.c_contiguous, field.flags.writeable
+    if key not in _record_types:
+        _record_types[key] = numba.typeof(field)
+    return _record_types[key]
 
 
 def _nest(owner: type, name: str, inner: type) -> Any:

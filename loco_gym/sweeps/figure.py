@@ -46,7 +46,7 @@ def plot(table: pd.DataFrame, metrics: Sequence[str] | None = None) -> Figure:
 
 
 def _panel(axes: Axes, rows: pd.DataFrame, metric: str, methods: list[str]) -> None:
-    envs = rows["envs"].max()
+    envs = max(rows["envs"], default=0)
     axes.set_title(TITLES[metric] + f"\nin {envs} environments" * (envs > 1), fontsize=10)
     if metric in STEP_METRICS and len(rows):
         ends = rows[["iqm", "iqm_low", "iqm_high"]]
