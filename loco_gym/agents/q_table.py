@@ -9,6 +9,8 @@ from loco_gym.exploration import ReplayBuffer
 from loco_gym.jit import compilable, kernel, unsigned
 from loco_gym.streams import Stream, uniform
 
+_USUAL_ACTIONS = 4  # a loop of this known length is compiled to straight code
+
 
 @compilable
 @dataclass(eq=False)
@@ -28,17 +30,21 @@ class QTable:
     def act(self, state: int) -> int:
         """Return a greedy action, with ties broken at random."""
         values = self.q[unsigned(state)]
-        best = _largest(values)
-        n_ties = 0
-        for action in range(len(values)):
+        if len(values) == _USUAL_ACTIONS:
+            return self._greedy(values, _USUAL_ACTIONS)
+        return self._greedy(values, len(values))
+
+    def _greedy(self, values: Floats, n_actions: int) -> int:
+        best, n_ties = _largest(values), 0
+        for action in range(n_actions):
             n_ties += values[action] == best
         if n_ties == 1:  # a settled policy repeats itself, so here the CPU can guess ahead
-            for action in range(len(values)):
+            for action in range(n_actions):
                 if values[action] == best:
                     return action
         # A drawn tie cannot be guessed, so count the actions before it without branching.
         to_pass, chosen = int(uniform(self.stream) * n_ties), 0
-        for action in range(len(values) - 1):
+        for action in range(n_actions - 1):
             to_pass -= values[action] == best
             chosen += to_pass >= 0
         return chosen
@@ -93,7 +99,14 @@ class QTable:
 
 @kernel
 def _largest(values: Floats) -> float:
+    if len(values) == _USUAL_ACTIONS:
+        return _largest_of(values, _USUAL_ACTIONS)
+    return _largest_of(values, len(values))
+
+
+@kernel
+def _largest_of(values: Floats, n_actions: int) -> float:
     largest: float = values[0]
-    for action in range(1, len(values)):
+    for action in range(1, n_actions):
         largest = max(largest, values[action])
     return largest

@@ -40,9 +40,7 @@ def compilable(cls: type[T]) -> type[T]:
     pinned_type = _nest(cls, "_PinnedType", type(f"Pinned{cls.__name__}", (Pinned, numba_type), {}))
     for each in (numba_type, pinned_type):
         register_model(each)(models.TupleModel)
-    typeof_impl.register(packed)(
-        lambda value, _: numba_type(list(map(_type_of, value)), packed)
-    )
+    typeof_impl.register(packed)(lambda value, _: numba_type(list(map(_type_of, value)), packed))
     for name, method in inspect.getmembers(cls):
         if inspect.isfunction(method) and not name.startswith("__"):
             _expose(numba_type, name, method)
