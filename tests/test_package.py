@@ -59,6 +59,7 @@ def test_python_samples_run_and_print_what_their_comments_say(page, capsys):
 
 @pytest.mark.usefixtures("sandbox")
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
+@pytest.mark.slow
 def test_commands_run(page):
     for command in commands(page):
         with pytest.raises(SystemExit, match="0"):

@@ -182,8 +182,9 @@ def oracle_values(
         oracle = _model(env)
     if isinstance(oracle, TabularMDP):
         values = local_complexity(oracle, tau, cover, seed or 0)
-        runs_the_model = isinstance(env.unwrapped, TabularEnv) and oracle.keys is not None
-        return np.asarray(values) if runs_the_model and oracle is _model(env) else values
+        runs_it = isinstance(base := env.unwrapped, TabularEnv) and base.mdp is oracle
+        # A model that is run shows its own state numbers, and not the keys that it was made from.
+        return np.asarray(values) if runs_it and oracle.keys is not None else values
     if is_minigrid(env) and state_fn is None and not isinstance(oracle, StateValues):
         model, given = _model(env), checks.floats("oracle", oracle)
         if given.shape != (model.n_states,):

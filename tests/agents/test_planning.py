@@ -112,6 +112,7 @@ def test_the_optimistic_gain_is_above_the_true_one_and_closes_in(name):
 @pytest.mark.parametrize(
     ("size", "steps", "share"), [(6, 10**5, 1 / 2), (6, 10**6, 1 / 3), (12, 10**6, 1 / 3)]
 )
+@pytest.mark.slow
 def test_the_distribution_norm_cuts_ucrl2s_regret(size, steps, share):
     env = river(size)
     ours, theirs = (
@@ -209,6 +210,7 @@ def test_r_max_knows_a_pair_when_the_simulation_lemma_says_so():
     assert agent.q == pytest.approx(truth.q, abs=0.1)
 
 
+@pytest.mark.slow
 def test_deep_sea_falls_to_planning_and_not_to_dithering():
     env = gym.make("LOCO/DeepSea-v0", size=20)
     agent = A.RMax(env, known=1)

@@ -22,6 +22,7 @@ def quick(source, **options):
         *("FrozenLake-v1", "CliffWalking-v1", "Taxi-v4", "minigrid:MiniGrid-DoorKey-5x5-v0"),
     ],
 )
+@pytest.mark.slow
 def test_every_world_gets_a_whole_report(name):
     report = quick(gym.make(name, **{"samples": 20} if "Pinball" in name else {}), patience=0.2)
     for measure in report.values():

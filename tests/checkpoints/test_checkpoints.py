@@ -39,6 +39,7 @@ def path(tmp_path):
 @pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("wrap", WRAPPERS.values(), ids=WRAPPERS)
 @pytest.mark.parametrize("make", ENVS.values(), ids=ENVS)
+@pytest.mark.slow
 def test_a_resumed_run_equals_an_uninterrupted_one(make, wrap, path):
     def start():
         env = wrap(make())

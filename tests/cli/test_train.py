@@ -36,6 +36,7 @@ from loco_gym.recipes.worlds import make_env
         ("S..", "--episodes 3 --slip 0.1", "Greedy length  200\n"),
     ],
 )
+@pytest.mark.slow
 def test_trains_and_writes_its_report(run, world, options, greedy):
     code, printed = run(world, *options.split())
     assert code == 0

@@ -71,6 +71,7 @@ def test_it_hands_control_back_once_the_world_is_known():
 
 
 @pytest.mark.parametrize("name", ["CliffWalking-v1", "Taxi-v4", "FrozenLake-v1"])
+@pytest.mark.slow
 def test_easy_tasks_end_no_worse_than_under_a_constant_epsilon(name):
     table = lg.compare(
         f"{name},as_model=true", None, ["default", "constant"], seeds=3, steps=200_000, workers=1
@@ -128,6 +129,7 @@ def test_any_rate_pairs_with_any_move_and_one_copy_equals_a_single_environment(r
             single.reset()
 
 
+@pytest.mark.slow
 def test_copies_share_one_graph():
     envs = lg.vector.Explore(gym.make_vec("LOCO/Maze-v0", 8))
     envs.reset(seed=0)
@@ -157,6 +159,7 @@ def test_a_reset_explorer_equals_a_new_one():
         assert np.array_equal(first, second)
 
 
+@pytest.mark.slow
 def test_a_copied_vector_wrapper_carries_on_alike():
     envs, actions = lg.vector.Explore(gym.make_vec("LOCO/Maze-v0", 8)), np.ones(8, int)
     envs.reset(seed=0)

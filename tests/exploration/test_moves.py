@@ -46,6 +46,7 @@ def test_boltzmann_draws_from_the_softmax_even_of_huge_values():
 
 
 @pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.slow
 def test_vdbe_in_train_follows_tokics_rule(compiled):
     env = gym.make("LOCO/GridWorld-v0", 9, layout="S..\n..G", slip=0.2)
     trained, explorer = lg.QLearning(env), lg.Explorer(lg.rates.VDBE(0.3))
@@ -98,6 +99,7 @@ def test_a_growing_table_starts_each_row_at_the_initial_value():
     assert (agent.q == 7).all()
 
 
+@pytest.mark.slow
 def test_two_rules_can_listen_to_a_growing_table():
     agent = lg.QLearning(env := gym.make("Blackjack-v1"), alpha=0.1)
     explorer = lg.Explorer(lg.rates.VDBE(), lg.moves.Boltzmann())

@@ -18,7 +18,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNorm
 import loco_gym as lg
 from loco_gym.integrations import sb3
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(Monitor|same type)")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*(Monitor|same type)")]
 
 RATE = {"tau": 7, "epsilon": 0.5, "eta": 0.5}
 SMALL = {"learning_starts": 20, "batch_size": 8, "buffer_size": 3000, "seed": 0}

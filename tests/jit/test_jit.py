@@ -34,6 +34,7 @@ def draw_and_cache_hits(package, **variables):
     return output.decode().split()
 
 
+@pytest.mark.slow
 def test_the_cache_hits_until_any_source_file_changes(package):
     assert draw_and_cache_hits(package) == ["1", "0"]
     assert draw_and_cache_hits(package) == ["1", "1"]

@@ -65,6 +65,7 @@ def test_door_key_has_260_states_that_do_not_end_it(seed):
         "LOCO/MiniGrid-GridWorld-v0",
     ],
 )
+@pytest.mark.slow
 def test_the_model_agrees_with_random_rollouts(name):
     env = gym.make(name, max_steps=5000)
     env.reset(seed=3)

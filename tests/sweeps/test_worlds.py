@@ -48,6 +48,7 @@ def test_a_minigrid_model_keeps_its_layout_and_its_limit(make):
     assert len({env.unwrapped.mdp.origin.layout for env in envs}) == 2
 
 
+@pytest.mark.slow
 def test_the_suite_is_as_described_and_shares_no_task_with_its_tuning_twin():
     assert not set(lg.sweeps.suite()) & set(lg.sweeps.suite(tuning=True))
     for name in lg.sweeps.generated_worlds() + lg.sweeps.generated_worlds(tuning=True):

@@ -24,6 +24,11 @@ STACKS = {
     ),
     "outer time limit": lambda env: TimeLimit(lg.MemoryLOCO(env), 17),
 }
+_OWN_COMPILE = {"persistent", "memory, frontier"}
+EACH_STACK = [
+    pytest.param(wrap, id=name, marks=[pytest.mark.slow] * (name in _OWN_COMPILE))
+    for name, wrap in STACKS.items()
+]
 
 
 def world():
@@ -38,7 +43,7 @@ def assert_same(result, other):
 
 
 @pytest.mark.parametrize("replay", [0, 3])
-@pytest.mark.parametrize("wrap", STACKS.values(), ids=STACKS)
+@pytest.mark.parametrize("wrap", EACH_STACK)
 def test_both_paths_give_identical_tables_results_and_environments(wrap, replay):
     runs = []
     for compiled in (True, False):
@@ -56,7 +61,7 @@ def test_both_paths_give_identical_tables_results_and_environments(wrap, replay)
     assert later == other_later
 
 
-@pytest.mark.parametrize("wrap", STACKS.values(), ids=STACKS)
+@pytest.mark.parametrize("wrap", EACH_STACK)
 def test_both_paths_match_a_loop_written_out(wrap):
     env = wrap(world())
     trained = lg.QLearning(env)
