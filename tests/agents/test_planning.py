@@ -140,6 +140,7 @@ def test_both_paths_and_a_resumed_run_agree(make, tmp_path):
 
 
 @each_agent
+@pytest.mark.slow
 def test_an_episodic_task_with_other_rewards_is_learned_on_a_foreign_environment(make):
     def lake():
         env = gym.make("FrozenLake-v1", desc=["SF", "HG"], is_slippery=False)

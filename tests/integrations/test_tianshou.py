@@ -13,6 +13,8 @@ from tianshou.env import DummyVectorEnv, SubprocVectorEnv
 import loco_gym as lg
 from loco_gym.integrations import tianshou
 
+pytestmark = pytest.mark.slow
+
 RATE = {"tau": 7, "epsilon": 0.5, "eta": 0.5}
 cliff = partial(gym.make, "CliffWalking-v1", 15)
 
