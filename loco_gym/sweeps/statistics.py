@@ -108,7 +108,7 @@ def _scores(table: pd.DataFrame, metric: str) -> pd.DataFrame:
         raise unknown("metric", metric, _METRICS)
     if _is_censored(table, metric):
         raise ValueError("some runs stopped before their first reward: compare without until")
-    runs = table[table["error"].fillna("") == ""]  # an empty cell comes back from CSV as NaN
+    runs = table[table["error"].isna() | (table["error"] == "")]  # CSV gives NaN for an empty cell
     if metric != "first_reward":
         runs = runs[runs["checked"] if metric == "solved" else runs[metric].notna()]
     # Or a method that fails on the hard environments would be judged on the easy ones alone.

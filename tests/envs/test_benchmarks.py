@@ -204,7 +204,7 @@ def test_the_ball_may_be_just_where_it_fits_and_gets_gaussian_kicks():
         env.point = 0.125, 0.125, 0, 0
         env.step(4)
         kicks.extend(env.point[2:] / 0.995)
-    assert stats.kstest(kicks, "norm", (0, 0.03)).pvalue > 0.01
+    assert stats.kstest(kicks, stats.norm(0, 0.03).cdf).pvalue > 0.01
     for action in np.random.default_rng(1).integers(4, size=100).repeat(10):
         env.step(action)
         assert ball_fits(env.point[:2])
