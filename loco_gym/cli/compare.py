@@ -129,11 +129,10 @@ def _show(runs: "pd.DataFrame") -> None:
                 format(row[name], ",.0f" if is_steps else ".2f")
                 for name in ("iqm", "iqm_low", "iqm_high", "median")
             )
-            if row["cut_off"] == 1:
-                iqm = median = f"over {iqm}"
             cut_off = [] if math.isnan(row["cut_off"]) else [f"{row['cut_off']:.0%}"]
             interval = "one seed" if math.isnan(row["iqm_low"]) else f"{low} to {high}"
-            interval *= row["cut_off"] != 1
+            if row["cut_off"] == 1:
+                iqm, interval, median = f"over {iqm}", "", f"over {iqm}"
             table.add_row(row["method"], f"{row['runs']:,}", iqm, interval, median, *cut_off)
         console().print(table)
     if metrics:

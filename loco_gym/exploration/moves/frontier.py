@@ -70,8 +70,8 @@ class Frontier(Basic):
         if self.errands[copy] == _UNDECIDED:
             self.errands[copy] = _RETURNING if counters["owed"] > 0 else _SEARCHING
         if self.graph.sizes[0]["pay"]:
-            counters["owed"] += self.returns - (self.errands[copy] == _RETURNING)
-        if self.errands[copy] == _RETURNING:
+            counters["owed"] += self.returns - self.is_returning()
+        if self.is_returning():
             if steps >= counters["due"] and self.paid_routes.can_afford_new(steps):
                 self.paid_routes.restart(1)  # the graph may hold a shorter way by now
                 counters["due"] = steps + steps // 8
