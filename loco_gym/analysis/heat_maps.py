@@ -41,7 +41,5 @@ def figure_of(title: str, board: Board, maps: dict[str, Floats]) -> Figure:
         axes.set_title(_TITLES[name] + remark, fontsize="medium")
         figure.colorbar(image, shrink=0.85).ax.set_visible(not is_flat)
     legend = [text for letter, text in _LETTERS.items() if letter in board.letters]
-    figure.supxlabel(
-        ", ".join([*legend, "terminal and unreachable squares keep the map's colour"]), size=9
-    )
+    figure.supxlabel(", ".join([*legend, "the map shows where a measure is undefined"]), size=9)
     return figure

@@ -61,7 +61,7 @@ def write_training_report(
 
 
 def _learning_curve(title: str, result: Result) -> tuple[Figure, pd.DataFrame]:
-    figure = new_figure(f"Training returns, exploring included: {title}", 7, 4)
+    figure = new_figure(f"Returns while exploring: {title}", 7, 4)
     finished = np.arange(len(result.returns)) < len(result.returns) - result.unfinished
     plots.learning_curve(
         figure.subplots(), result.returns[finished] if finished.any() else result.returns
